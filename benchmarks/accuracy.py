@@ -10,8 +10,8 @@ from scipy import ndimage
 
 import deckwave as dw
 from benchmarks.data import CREDITS, ECHO_DATA
-from deckwave.echo.metrics import agreement
-from deckwave.echo.summary import defect_interval
+from deckwave.echo.verdicts.metrics import agreement
+from deckwave.echo.verdicts.summary import defect_interval
 
 SURVEYS = {name: dw.read_survey(ECHO_DATA / name) for name in CREDITS}
 DECKS = {deck: name for name, survey in SURVEYS.items() for deck in survey.hits["deck"].unique()}

@@ -7,10 +7,10 @@ import pandas as pd
 
 import deckwave as dw
 from benchmarks.data import SHARED
-from deckwave.condition import history
-from deckwave.condition.evaluation import score
-from deckwave.condition.training import Recipe
-from deckwave.condition.trials import Trial, questions
+from deckwave.condition.learning.evaluation import score
+from deckwave.condition.learning.training import Recipe
+from deckwave.condition.learning.trials import Trial, questions
+from deckwave.condition.methods import history
 
 MASSACHUSETTS_CODE = "25"
 STATES = {

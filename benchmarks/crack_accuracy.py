@@ -5,7 +5,7 @@ import pandas as pd
 
 import deckwave as dw
 from benchmarks.data import SHARED
-from deckwave.cracks.limits import NEVER
+from deckwave.cracks.results.limits import NEVER
 
 DAY = pd.Timedelta(days=1)
 

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 
 import deckwave as dw
 from benchmarks.crack_accuracy import simulated_gauge
-from deckwave.cracks.statespace import StateSpace
+from deckwave.cracks.model.statespace import StateSpace
 from tests.reference.statespace import Statsmodels
 
 GROUP = "crack fit, 2 years"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from deckwave.echo.report import render
+from deckwave.echo.export.report import render
 from deckwave.units import UNITS
 
 

@@ -66,7 +66,7 @@ def corpus() -> list[bytes]:
 def check(case: bytes, folder: Path) -> bool:
     """Read one case. Return whether it was accepted; raise on anything but sane Records or InputError."""
     from deckwave.errors import InputError
-    from deckwave.io.registry import read
+    from deckwave.io.waveforms.registry import read
 
     choice = case[0] if case else 0
     path = folder / ("case.lvm" if choice & 1 else "case.txt")
@@ -89,7 +89,7 @@ def main(work: Path, arguments: list[str]) -> None:
     import atheris
 
     with atheris.instrument_imports(include=["deckwave"]):
-        import deckwave.io.registry  # noqa: F401
+        import deckwave.io.waveforms.registry  # noqa: F401
 
     for index, case in enumerate(corpus()):
         (work / "corpus" / f"seed-{index}").write_bytes(case)

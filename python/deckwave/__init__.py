@@ -12,8 +12,8 @@ from deckwave.records import Records
 if TYPE_CHECKING:
     from deckwave import condition, cracks, echo
     from deckwave.assessment import assess
-    from deckwave.io.registry import read
-    from deckwave.io.survey import Survey, read_survey
+    from deckwave.echo.survey.reading import Survey, read_survey
+    from deckwave.io.waveforms.registry import read
 
 __version__ = "0.1.0"
 __all__ = [
@@ -35,9 +35,9 @@ __all__ = [
 # Loaded on first use, so that `import deckwave` costs little more than NumPy.
 _LAZY_NAMES = {
     "assess": "assessment",
-    "read": "io.registry",
-    "read_survey": "io.survey",
-    "Survey": "io.survey",
+    "read": "io.waveforms.registry",
+    "read_survey": "echo.survey.reading",
+    "Survey": "echo.survey.reading",
 }
 
 

@@ -9,7 +9,7 @@ import deckwave as dw
 from deckwave.batch import scan_archive
 from deckwave.batch.results import read_notes
 from deckwave.batch.storage import read_features
-from deckwave.io import registry
+from deckwave.io.waveforms import registry
 from tests.batch.archives import assert_equals_scans, hits, named_folder, read_hits, save
 
 STORED = Path(__file__).parents[1] / "stored" / "batch-1"

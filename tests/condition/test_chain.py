@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from deckwave.condition import baselines, chain, chain_fit, graphs, scores
-from deckwave.condition.history import STEPS
+from deckwave.condition.learning import chain_fit, scores
+from deckwave.condition.methods import baselines, chain, graphs
+from deckwave.condition.methods.history import STEPS
 from deckwave.condition.scale import Scale
 from deckwave.condition.simulation import simulate
 from deckwave.models.graph import model_bytes

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from deckwave.condition import chain_fit, evaluation, history, trials
-from deckwave.condition.model import METHODS, SCENARIOS
-from deckwave.condition.training import Recipe, fit
+from deckwave.condition.learning import chain_fit, evaluation, trials
+from deckwave.condition.learning.training import Recipe, fit
+from deckwave.condition.methods import history
+from deckwave.condition.methods.model import METHODS, SCENARIOS
 from deckwave.models.devices import installed_wheels
 
 INVENTORY = dw.condition.simulate(600, 12)

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from deckwave.condition import chain_fit
-from deckwave.condition.wording import bridge_sentence
+from deckwave.condition.learning import chain_fit
+from deckwave.condition.results.wording import bridge_sentence
 from deckwave.errors import InputError
 
 

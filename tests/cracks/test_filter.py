@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
-from deckwave.cracks import kalman
-from deckwave.cracks.structural import FIXED, Structure
+from deckwave.cracks.model import kalman
+from deckwave.cracks.model.structural import FIXED, Structure
 from tests.reference.statespace import Statsmodels, covariances, prior_spreads
 
 

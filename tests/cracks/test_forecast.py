@@ -7,7 +7,7 @@ import pytest
 
 import deckwave as dw
 from benchmarks.crack_accuracy import DAY, answers, crossing_trial, simulated_gauge, window_verdicts
-from deckwave.cracks.limits import limit_mm
+from deckwave.cracks.results.limits import limit_mm
 
 
 def simulated(days=500, rate=0.05, **options):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deckwave.cracks.reading import read
+from deckwave.cracks.reading.files import read
 from deckwave.errors import InputError
 
 DAYS = pd.date_range("2024-03-13", periods=4)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deckwave.cracks.reading import read
+from deckwave.cracks.reading.files import read
 from deckwave.errors import InputError
 
 

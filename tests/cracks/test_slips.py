@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from deckwave.cracks.fitting import distinct
-from deckwave.cracks.wording import growth_sentence
+from deckwave.cracks.results.fitting import distinct
+from deckwave.cracks.results.wording import growth_sentence
 
 MONTHS = [f"{day:%Y-%m-%d}" for day in pd.date_range("2021-01-01", periods=24, freq="MS")]
 

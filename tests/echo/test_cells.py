@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from matplotlib.path import Path
 
 import deckwave as dw
-from deckwave.echo.cells import cells_of
+from deckwave.echo.survey.cells import cells_of
 
 
 def grid(columns=10, rows=10, step=(0.3, 0.3)):
@@ -90,7 +90,7 @@ def test_under_two_points_have_no_size(xy, point):
 
 def test_a_grid_needs_no_scipy():
     code = (
-        "import sys; from deckwave.echo.cells import cells_of;"
+        "import sys; from deckwave.echo.survey.cells import cells_of;"
         "cells_of([(0, 0), (1, 0.01), (0, 1), (1, 1)]); sys.exit('scipy.spatial' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

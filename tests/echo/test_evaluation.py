@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 import deckwave as dw
-from deckwave.echo import svm
-from deckwave.echo.metrics import agreement
+from deckwave.echo.learning import svm_fit as svm
+from deckwave.echo.verdicts.metrics import agreement
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), max_size=50))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import deckwave as dw
 from deckwave import _core
-from deckwave.echo.measurement import flag_names
+from deckwave.echo.measure.measurement import flag_names
 from tests.echo.hits import ring
 from tests.reference.signature import signature
 

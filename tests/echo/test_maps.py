@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_rgba
 
-from deckwave.echo import maps
+from deckwave.echo.export import maps
 
 SUMMARY = {
     "model": {"method": "rule", "threshold": 0.5},

@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 import deckwave as dw
 from deckwave import _core
-from deckwave.echo import file_measurement, measurement
-from deckwave.echo.measurement import FLAG_BITS, measure_survey
-from deckwave.echo.pipeline import ahead, ahead_if_slow
-from deckwave.io import arrays
+from deckwave.echo.measure import file_measurement, measurement
+from deckwave.echo.measure.measurement import FLAG_BITS, measure_survey
+from deckwave.echo.measure.overlap import ahead, ahead_if_slow
+from deckwave.io.waveforms import arrays
 from tests.echo.hits import ring, write_survey
 
 WAVEFORM = _core.FrontEnd("waveform", [512, 128_000, 0])
@@ -112,7 +112,9 @@ def test_a_stack_read_in_blocks_scores_as_one_read_whole(listed, tmp_path, monke
 @pytest.mark.parametrize(("costs_s", "kept"), [([1e-4] * 9, 9), ([1, *[1e-4] * 8], 9), ([0.5] * 9, 2)])
 def test_only_slow_work_goes_to_other_threads(monkeypatch, costs_s, kept):
     clock_s = [0.0]
-    monkeypatch.setattr("deckwave.echo.pipeline.time", SimpleNamespace(perf_counter=lambda: clock_s[0]))
+    monkeypatch.setattr(
+        "deckwave.echo.measure.overlap.time", SimpleNamespace(perf_counter=lambda: clock_s[0])
+    )
 
     def work(item):
         clock_s[0] += costs_s[item]

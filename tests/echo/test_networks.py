@@ -13,7 +13,8 @@ torch = pytest.importorskip("torch", reason='needs the extra "deep"')
 
 from safetensors.torch import load_file  # noqa: E402
 
-from deckwave.echo import network, network_fit  # noqa: E402
+from deckwave.echo.learning import network_fit  # noqa: E402
+from deckwave.echo.methods import network  # noqa: E402
 from deckwave.models import fitting  # noqa: E402
 from tests.echo.hits import ring, write_survey  # noqa: E402
 from tests.models import tiny  # noqa: E402

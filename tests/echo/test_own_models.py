@@ -17,8 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import deckwave as dw
-from deckwave.echo import folds
-from deckwave.echo.own_inputs import INPUTS
+from deckwave.echo.learning import folds
+from deckwave.echo.learning.own_inputs import INPUTS
 from tests.echo.hits import part, write_survey
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from deckwave.echo.report import evidence, render
+from deckwave.echo.export.report import evidence, render
 from deckwave.units import UNITS
 from tests.echo.hits import ring, write_survey
 

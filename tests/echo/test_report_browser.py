@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import deckwave as dw
-from deckwave.echo.report import render
+from deckwave.echo.export.report import render
 from deckwave.units import UNITS
 from tests.echo.hits import ring, write_survey
 

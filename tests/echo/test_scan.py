@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from deckwave.echo.scan_files import FILES
+from deckwave.echo.export.scan_files import FILES
 from deckwave.echo.simulation import lvm_header
 from tests.echo.hits import ring, write_survey
 

@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from deckwave.echo import file_measurement
+from deckwave.echo.measure import file_measurement
 from deckwave.echo.watch import output as watch_output
 from deckwave.echo.watch.map import write_map
 from deckwave.echo.watch.state import State

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from deckwave.echo.survey.reading import read_survey
 from deckwave.errors import InputError
-from deckwave.io.registry import read
-from deckwave.io.survey import read_survey
+from deckwave.io.waveforms.registry import read
 from tests.io.writers import zipped
 
 

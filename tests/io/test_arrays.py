@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from deckwave.errors import InputError
-from deckwave.io.registry import read
+from deckwave.io.waveforms.registry import read
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import scipy.io
 import soundfile
 
 from deckwave.errors import InputError
-from deckwave.io.registry import read
+from deckwave.io.waveforms.registry import read
 from tests.io import writers
 
 

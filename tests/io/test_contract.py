@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from deckwave.echo.survey.reading import read_survey
 from deckwave.errors import InputError
-from deckwave.io.registry import READERS, read
-from deckwave.io.survey import read_survey
+from deckwave.io.waveforms.registry import READERS, read
 from tests.io.writers import WRITERS
 
 RATE_HZ = 102_400.0

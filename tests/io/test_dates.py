@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deckwave.errors import InputError
-from deckwave.io import dates
+from deckwave.io.tables import dates
 
 
 def parsed(cells, order=None):

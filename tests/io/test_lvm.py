@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from deckwave.errors import InputError
-from deckwave.io.registry import read
+from deckwave.io.waveforms.registry import read
 
 
 def lvm(hits, *, x="One", repeat=False, rate=102_400, delta_x="9.765625E-6", pause_s=None):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deckwave.io.placement import in_natural_order, place
+from deckwave.echo.survey.placement import in_natural_order, place
 
 
 def places(names):

@@ -3,10 +3,10 @@ import sys
 import numpy as np
 import pytest
 
+from deckwave.echo.survey.reading import read_survey
 from deckwave.errors import InputError
-from deckwave.io import plugins
-from deckwave.io.registry import read
-from deckwave.io.survey import read_survey
+from deckwave.io.waveforms import plugins
+from deckwave.io.waveforms.registry import read
 from tests.io.writers import zipped
 
 MODULE = """

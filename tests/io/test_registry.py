@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from deckwave.errors import InputError
-from deckwave.io.registry import READERS, read
+from deckwave.io.waveforms.registry import READERS, read
 
 REAL = [
     ("lvm/short.lvm", "Excitation (Trigger)", 25_600, 2, (1, 10), 0.914018),
@@ -107,6 +107,6 @@ def test_bad_arguments(write):
 
 
 def test_reading_does_not_import_pandas(write):
-    code = "import sys; from deckwave.io.registry import read; read(sys.argv[1]); "
+    code = "import sys; from deckwave.io.waveforms.registry import read; read(sys.argv[1]); "
     code += "assert 'pandas' not in sys.modules"
     subprocess.run([sys.executable, "-c", code, write("0,0.5\n0.00001,-0.5\n0.00002,0.1\n")], check=True)

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from nptdms import ChannelObject, GroupObject, RootObject, TdmsWriter
 
+from deckwave.echo.survey.reading import read_survey
 from deckwave.errors import InputError
-from deckwave.io.registry import read
-from deckwave.io.survey import read_survey
+from deckwave.io.waveforms.registry import read
 from tests.io import writers
 
 START = np.datetime64("2026-01-01T10:00:00", "us")

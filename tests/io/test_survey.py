@@ -2,8 +2,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from deckwave.echo.survey.reading import read_survey
 from deckwave.errors import InputError
-from deckwave.io.survey import read_survey
 from tests.io import writers
 
 COLUMNS = [

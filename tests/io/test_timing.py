@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deckwave.errors import InputError
-from deckwave.io.timing import rate_from_times
+from deckwave.io.waveforms.timing import rate_from_times
 
 
 def written(times, form):

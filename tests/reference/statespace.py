@@ -3,7 +3,7 @@
 import numpy as np
 from statsmodels.tsa.statespace.mlemodel import MLEModel
 
-from deckwave.cracks.kalman import RATE_MEMORY
+from deckwave.cracks.model.kalman import RATE_MEMORY
 
 
 def prior_spreads(structure, settings):

@@ -6,7 +6,7 @@ from collections import Counter
 
 from deckwave.assessment import agreement, priorities, wording
 from deckwave.assessment.parts import Facts
-from deckwave.condition.model import AS_MAINTAINED, DO_NOTHING
+from deckwave.condition.methods.model import AS_MAINTAINED, DO_NOTHING
 from deckwave.phrases import chance, counted
 from deckwave.units import Units
 

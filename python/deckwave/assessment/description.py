@@ -12,9 +12,9 @@ from typing import Any
 from deckwave import units
 from deckwave.assessment import values
 from deckwave.assessment.values import Parser, path, several, text, typed, whole, with_unit
-from deckwave.condition.history import MOST_YEARS
-from deckwave.cracks.fitting import horizon_days
-from deckwave.cracks.limits import limit_mm
+from deckwave.condition.methods.history import MOST_YEARS
+from deckwave.cracks.results.fitting import horizon_days
+from deckwave.cracks.results.limits import limit_mm
 from deckwave.errors import InputError
 from deckwave.io.files import naming, read_text
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from deckwave import cracks
 from deckwave.assessment.description import Options
 from deckwave.assessment.parts import Facts, Ledger
-from deckwave.cracks.reading import read_each
-from deckwave.cracks.wording import gauge_warnings
+from deckwave.cracks.reading.files import read_each
+from deckwave.cracks.results.wording import gauge_warnings
 from deckwave.errors import first_few
 from deckwave.progress import Progress
 

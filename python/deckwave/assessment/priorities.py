@@ -8,7 +8,7 @@ from datetime import date
 from deckwave.assessment import agreement, wording
 from deckwave.assessment.parts import Facts
 from deckwave.assessment.surveys import GROWN
-from deckwave.condition.model import AS_MAINTAINED
+from deckwave.condition.methods.model import AS_MAINTAINED
 from deckwave.phrases import counted
 from deckwave.units import Units
 

@@ -8,11 +8,11 @@ import pandas as pd
 from deckwave import condition
 from deckwave.assessment.description import Options
 from deckwave.assessment.parts import Facts, Ledger
-from deckwave.condition.forecasting import which_named
 from deckwave.condition.inventory import GRADES, LEVEL_NAMES, RATINGS
-from deckwave.condition.model import DEFAULT_METHOD, SCENARIOS
+from deckwave.condition.methods.model import DEFAULT_METHOD, SCENARIOS
+from deckwave.condition.results.forecasting import which_named
+from deckwave.condition.results.wording import bridge_sentence
 from deckwave.condition.scale import Scale
-from deckwave.condition.wording import bridge_sentence
 from deckwave.errors import InputError
 
 LABEL = "inspection history"

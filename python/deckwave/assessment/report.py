@@ -14,8 +14,8 @@ from markupsafe import Markup
 from deckwave.assessment import agreement, answers, priorities, surveys, wording
 from deckwave.assessment.description import KEYS
 from deckwave.assessment.parts import Facts, Ledger
-from deckwave.cracks.forecast import PANELS_A_PAGE
-from deckwave.cracks.wording import growth_sentence, limit_sentence
+from deckwave.cracks.results.forecast import PANELS_A_PAGE
+from deckwave.cracks.results.wording import growth_sentence, limit_sentence
 from deckwave.phrases import chance
 from deckwave.units import Units
 
@@ -65,5 +65,5 @@ def render(summary: Facts, ledger: Ledger, units: Units, drafts: Path) -> str:
         usual_shares=[agreement.band(*shares) for shares in agreement.USUAL_SHARES.values()],
         least_growth=surveys.LEAST_GROWTH,
         gauges_drawn=PANELS_A_PAGE,
-        style=(files("deckwave.echo.report") / "assets" / "report.css").read_text("utf-8"),
+        style=(files("deckwave.echo.export.report") / "assets" / "report.css").read_text("utf-8"),
     )

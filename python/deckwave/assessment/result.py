@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shutil
 import tempfile
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
@@ -14,38 +13,18 @@ from pathlib import Path
 from deckwave.assessment import answers, report
 from deckwave.assessment.description import Description, read_description
 from deckwave.assessment.gauges import assess_cracks
-from deckwave.assessment.parts import FOLDER, Facts, Ledger
+from deckwave.assessment.parts import Facts, Ledger
 from deckwave.assessment.ratings import assess_condition
 from deckwave.assessment.surveys import assess_surveys
-from deckwave.condition import forecast as condition_forecast
-from deckwave.condition.model import SCENARIOS
-from deckwave.cracks import forecast as crack_forecast
-from deckwave.echo import scan_files
 from deckwave.errors import InputError
+from deckwave.io.output import write_json
 from deckwave.io.results import SUMMARY, ResultFormat
 from deckwave.models.devices import check_device
 from deckwave.progress import Progress, no_progress
 from deckwave.units import UNITS, units_named
 
-_PART_FILES = {
-    "survey-[0-9]*": scan_files.FILES,
-    "change-[0-9]*": ("change.json", "change.png"),
-    "cracks-[0-9]*": (SUMMARY, *crack_forecast.FORMAT.patterns),
-    **dict.fromkeys(SCENARIOS, (SUMMARY, *condition_forecast.FORMAT.patterns)),
-}
 REPORT = "report.html"
-FORMAT = ResultFormat(
-    "assess",
-    1,
-    (REPORT, *(f"{FOLDER}/{folder}/{name}" for folder, names in _PART_FILES.items() for name in names)),
-)
-
-
-def check_output(folder: Path, inputs: list[Path]) -> None:
-    """Raise if saving here would replace anything but an assessment, or be read as input the next time."""
-    FORMAT.check(folder, inputs)
-    if folder.is_dir() and folder.resolve() in map(Path.resolve, inputs):
-        raise InputError(f"{folder}: is an input; choose another output, such as {folder / 'assessment'}")
+FORMAT = ResultFormat("assess", 1, (SUMMARY, REPORT))
 
 
 @dataclass(frozen=True)
@@ -59,7 +38,8 @@ class Assessment:
     def save(self, folder: str | PathLike[str], *, units: str = "si") -> list[Path]:
         """Write `report.html`, `summary.json` and each part's own results, and return their paths."""
         shown, folder = units_named(units), Path(folder)
-        check_output(folder, self._inputs)
+        output = FORMAT.at(folder, [Path(self.summary["description"])], also_read=self._inputs)
+        output.check()
         # The parts write elsewhere first, so that a failure cannot mix two assessments.
         with tempfile.TemporaryDirectory(prefix="deckwave-") as scratch:
             drafts = Path(scratch)
@@ -68,15 +48,13 @@ class Assessment:
             page = report.render(self.summary, self._ledger, shown, drafts)
             (drafts / REPORT).write_text(page, "utf-8", "backslashreplace")
             files = sorted(
-                (path for path in drafts.rglob("*") if path.is_file()),
+                (path for path in drafts.rglob("*") if path.is_file() and path.name[0] != "."),
                 key=lambda path: path.name != REPORT or path.parent != drafts,
             )
-            writers = {path.relative_to(drafts).as_posix(): partial(shutil.copyfile, path) for path in files}
-            written = FORMAT.save(folder, self.summary, writers, self._inputs)
-        for left in (folder / FOLDER).glob("*/"):
-            with suppress(OSError):  # only an empty one goes
-                left.rmdir()
-        return written
+            writers = {
+                f"{path.relative_to(drafts).as_posix()}": partial(shutil.copyfile, path) for path in files
+            }
+            return output.save({**writers, SUMMARY: partial(write_json, self.summary)})
 
 
 def _status(is_given: object, is_read: object, has_errors: bool) -> str:

@@ -12,10 +12,8 @@ import pandas as pd
 
 from deckwave import cracks, echo
 from deckwave.echo.simulation import Delamination
-from deckwave.errors import InputError
-from deckwave.io.files import naming
-from deckwave.io.output import write_csv
-from deckwave.io.results import Writers, write_together
+from deckwave.io.results import ResultFormat, Writers
+from deckwave.io.tables.writing import write_csv
 
 NAME = "BRIDGE.toml"
 _MARK = "# Simulated by deckwave demo"
@@ -46,6 +44,7 @@ history = {{ 2013 = 8, 2015 = 8, 2017 = 7, 2019 = 7, 2021 = 7, 2023 = 7, 2025 = 
 years = 15
 """
 _FILES = (NAME, "gauges.csv", *(f"survey-{year}.{kind}" for year in (2021, 2025) for kind in ("csv", "npy")))
+SIMULATED_BRIDGE = ResultFormat("demo", 1, _FILES)
 _EARLIER_REACH = 0.8
 
 
@@ -90,25 +89,12 @@ def _gauges() -> pd.DataFrame:
     return table.set_axis(table.index.strftime("%Y-%m-%d %H:%M")).reset_index()
 
 
-def check_folder(folder: Path) -> None:
-    """Raise if simulating here would replace files that the demo did not write."""
-    with naming(folder):
-        in_the_way = [name for name in _FILES if (folder / name).exists()]
-        if in_the_way and not (
-            NAME in in_the_way and (folder / NAME).read_bytes().startswith(_MARK.encode())
-        ):
-            raise InputError(
-                f"holds a {in_the_way[0]} that `deckwave demo` did not write; choose another output"
-            )
-
-
 def simulate_bridge(folder: Path) -> Path:
     """Write the inputs and their description, and return its path."""
-    check_folder(folder)
     writers: Writers = {
         **_surveys(),
         "gauges.csv": partial(write_csv, _gauges()),
         NAME: lambda path: path.write_text(_DESCRIPTION, "utf-8"),
     }
-    write_together(folder, writers, ())
+    SIMULATED_BRIDGE.at(folder, ()).save(writers)
     return folder / NAME

@@ -11,14 +11,14 @@ import pandas as pd
 from deckwave import echo
 from deckwave.assessment.description import Options
 from deckwave.assessment.parts import Facts, Ledger
-from deckwave.echo.catalogue import DEFAULT_METHOD
-from deckwave.echo.reference import open_reference
-from deckwave.echo.report.answer import doubts
-from deckwave.echo.scan_files import holds_a_scan
-from deckwave.echo.summary import OVERLAY_WARNING
+from deckwave.echo.export.report.answer import doubts
+from deckwave.echo.export.scan_files import holds_a_scan
+from deckwave.echo.methods.catalogue import DEFAULT_METHOD
+from deckwave.echo.survey.reading import Survey, read_survey
+from deckwave.echo.verdicts.reference import open_reference
+from deckwave.echo.verdicts.summary import OVERLAY_WARNING
 from deckwave.errors import InputError, first_few
 from deckwave.io.files import naming
-from deckwave.io.survey import Survey, read_survey
 from deckwave.progress import Progress
 
 # Net growth counts from this share of the compared ground.

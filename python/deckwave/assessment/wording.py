@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from datetime import date
 
 from deckwave.assessment.parts import Facts
-from deckwave.condition.model import AGE_ONLY, PAPER
-from deckwave.cracks import growth
-from deckwave.cracks.wording import growth_sentence, limit_sentence
-from deckwave.echo.report.wording import size
+from deckwave.condition.methods.model import AGE_ONLY, PAPER
+from deckwave.cracks.model import growth
+from deckwave.cracks.results.wording import growth_sentence, limit_sentence
+from deckwave.echo.export.report.wording import size
 from deckwave.phrases import counted
 from deckwave.units import Units
 

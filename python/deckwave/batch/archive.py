@@ -12,16 +12,16 @@ from pathlib import Path
 
 from deckwave.batch.job import Job
 from deckwave.batch.results import MARKER_FILE
-from deckwave.echo.scan_files import FILES as SCAN_FILES
-from deckwave.echo.scan_files import holds_a_scan
+from deckwave.echo.export.scan_files import FILES as SCAN_FILES
+from deckwave.echo.export.scan_files import holds_a_scan
+from deckwave.echo.survey.folders import sort_out
+from deckwave.echo.survey.placement import in_natural_order
+from deckwave.echo.survey.reading import TABLE_NAMES, folder_listing
+from deckwave.echo.survey.table import is_table
 from deckwave.errors import InputError
-from deckwave.io import workbooks
 from deckwave.io.files import HIDDEN, naming
-from deckwave.io.folders import sort_out
-from deckwave.io.placement import in_natural_order
-from deckwave.io.registry import TEXT_SUFFIXES, records_in_zip
-from deckwave.io.survey import TABLE_NAMES, folder_listing
-from deckwave.io.survey_table import is_table
+from deckwave.io.tables import workbooks
+from deckwave.io.waveforms.registry import TEXT_SUFFIXES, records_in_zip
 
 _TABLE_SUFFIXES = (*TEXT_SUFFIXES, *workbooks.SUFFIXES)
 _TAIL_BYTES = 2048

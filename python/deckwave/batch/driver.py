@@ -20,12 +20,12 @@ from deckwave.batch.job import BATCH_FORMAT_VERSION, Job, digest, identify_model
 from deckwave.batch.plan import Plan, Shard, name_in, plan_survey
 from deckwave.batch.pools import Pool, on_cluster, on_threads
 from deckwave.batch.results import Layout, Part, Results, locked
-from deckwave.echo.catalogue import DEFAULT_METHOD
-from deckwave.echo.reference import Reference
+from deckwave.echo.methods.catalogue import DEFAULT_METHOD
+from deckwave.echo.survey.reading import positive_or_none
+from deckwave.echo.verdicts.reference import Reference
 from deckwave.errors import InputError
 from deckwave.io.files import naming
-from deckwave.io.registry import checked_rate
-from deckwave.io.survey import positive_or_none
+from deckwave.io.waveforms.registry import checked_rate
 from deckwave.progress import Progress, no_progress
 
 MOST_SHARDS_A_TASK = 16

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 import deckwave
-from deckwave.echo.catalogue import load, open_model
 from deckwave.echo.detector import Detector, ModelDetector
-from deckwave.echo.rules import RULES
+from deckwave.echo.methods.catalogue import load, open_model
+from deckwave.echo.methods.rules import RULES
 from deckwave.errors import InputError, ModelError
 from deckwave.models.file import SHIPPED_FOLDER
 

@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 
 from deckwave.batch.job import Job, digest
 from deckwave.batch.storage import read_arrow, write_arrow
+from deckwave.echo.survey.reading import Survey, read_survey
 from deckwave.echo.watch.folder import stamp_of
 from deckwave.errors import InputError
 from deckwave.io.archives import on_disk, split
-from deckwave.io.survey import Survey, read_survey
 
 SHARD_BYTES = 64 << 20
 PART_HITS = 20_000

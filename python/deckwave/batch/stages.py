@@ -18,10 +18,10 @@ from deckwave.batch.plan import REQUEST_COLUMNS, Shard, StoredSurvey, printable
 from deckwave.batch.results import Layout, Part, read_notes, write_part
 from deckwave.batch.storage import read_features, write_features
 from deckwave.echo.detector import Detector, with_survey_columns
-from deckwave.echo.file_measurement import FileResult
-from deckwave.echo.measurement import ByHit, gather_by_hit, measure_files
-from deckwave.echo.reference import Reference
-from deckwave.io.survey import Survey
+from deckwave.echo.measure.file_measurement import FileResult
+from deckwave.echo.measure.measurement import ByHit, gather_by_hit, measure_files
+from deckwave.echo.survey.reading import Survey
+from deckwave.echo.verdicts.reference import Reference
 from deckwave.progress import no_progress
 
 _LARGE_BYTES = 256 << 20

@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from deckwave.batch.job import BATCH_FORMAT_VERSION
-from deckwave.echo.measurement import ByHit
+from deckwave.echo.measure.measurement import ByHit
 from deckwave.io.files import naming
 from deckwave.io.output import replacing
 

@@ -86,7 +86,7 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """Show a model's card: its data, credits, held-out figures and limits."""
-    from deckwave.echo.catalogue import describe
+    from deckwave.echo.methods.catalogue import describe
     from deckwave.models.file import shipped_models
 
     card = describe(str(shipped_models("condition").get(model.lower(), model)))

@@ -49,10 +49,10 @@ def assess(
 ) -> None:
     """Report on one bridge: where it is delaminated, what is growing, its outlook, and what to look at first."""
     from deckwave.assessment.description import read_description
-    from deckwave.assessment.result import REPORT, assess_described, check_output
+    from deckwave.assessment.result import FORMAT, REPORT, assess_described
 
     described = read_description(bridge)
-    check_output(output, described.inputs())
+    FORMAT.at(output, [described.path], also_read=described.inputs()).check()
     with progress_bar() as progress:
         result = assess_described(described, device, progress)
         result.save(output, units=units)
@@ -67,16 +67,16 @@ def demo(
 ) -> None:
     """Scan a simulated survey, then assess a simulated bridge from its surveys, crack gauges and ratings."""
     from deckwave.assessment.result import FORMAT, REPORT
-    from deckwave.assessment.simulation import check_folder, simulate_bridge
+    from deckwave.assessment.simulation import NAME, SIMULATED_BRIDGE, simulate_bridge
 
     inputs, assessed = output / "simulated-bridge", output / "assessment"
-    check_folder(inputs)
-    FORMAT.check(assessed, ())
+    SIMULATED_BRIDGE.at(inputs, ()).check()
+    FORMAT.at(assessed, [inputs / NAME]).check()
     detector = deckwave.echo.load(device=device)
     with tempfile.TemporaryDirectory(prefix="deckwave-") as records, progress_bar() as progress:
         scan = detector.scan(deckwave.echo.simulate(records, progress=progress), progress=progress)
         scan.summary["survey"] = "simulated by deckwave demo"
-        written = scan.save(output, units=units)
+        written = scan.save(output, units=units, replace=True)
         description = simulate_bridge(inputs)
         result = deckwave.assess(description, device=device, progress=progress)
         result.save(assessed, units=units)

@@ -98,10 +98,10 @@ def forecast(
 ) -> None:
     """Forecast each deck's rating, rank the bridges, and give the network's share of good, fair and poor."""
     given = locals()
-    from deckwave.condition.forecast import FORMAT
-    from deckwave.condition.wording import bridge_sentence, network_sentence
+    from deckwave.condition.results.forecast import FORMAT
+    from deckwave.condition.results.wording import bridge_sentence, network_sentence
 
-    FORMAT.check(output, files)
+    FORMAT.at(output, files).check()
     loaded = deckwave.condition.load(model, device=device)
     with progress_bar() as progress:
         result = loaded.forecast(
@@ -146,11 +146,11 @@ def train(
 ) -> None:
     """Fit a model to your own bridges. Two yearly files are enough, and more are better."""
     given = locals()
-    from deckwave.condition.cautions import about_the_training
-    from deckwave.io.output import refuse_overwriting
+    from deckwave.condition.results.cautions import about_the_training
+    from deckwave.models.file import MODEL_FILE
 
     settings, inventory = _paper_settings(given), _inventory(files, given)
-    refuse_overwriting([*files, *map(Path, inventory.files)], [output])
+    MODEL_FILE.check(output)
     with progress_bar() as progress:
         model = deckwave.condition.train(
             inventory,
@@ -216,10 +216,10 @@ def evaluate(
 ) -> None:
     """Score a method on ratings that it never saw, beside a Markov chain and age alone."""
     given = locals()
-    from deckwave.condition import evaluation
+    from deckwave.condition.learning import evaluation
 
     if output:
-        evaluation.FORMAT.check(output, files)
+        evaluation.FORMAT.at(output, files).check()
     settings, inventory = _paper_settings(given), _inventory(files, given)
     with progress_bar() as progress:
         settings |= {"device": device, "seed": seed, "progress": progress}

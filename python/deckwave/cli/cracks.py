@@ -42,19 +42,19 @@ Methods = Annotated[
 
 
 def _gauges(files: list[Path], given: dict[str, Any]) -> tuple[list["Gauge"], list[str]]:
-    from deckwave.cracks.reading import read_each
+    from deckwave.cracks.reading.files import read_each
 
     return read_each(files, given)
 
 
 def _limit(text: str) -> float:
-    from deckwave.cracks.limits import limit_mm
+    from deckwave.cracks.results.limits import limit_mm
 
     return limit_mm(text)
 
 
 def _horizon(text: str) -> int:
-    from deckwave.cracks.fitting import horizon_days
+    from deckwave.cracks.results.fitting import horizon_days
 
     return horizon_days(text)
 
@@ -115,10 +115,10 @@ def forecast(
     """Say whether each crack is growing, forecast it with a 90% band, and rank the gauges by urgency."""
     initial_mm = _initial_widths_mm(initial_width)
     gauges, errors = _gauges(files, locals())
-    from deckwave.cracks.forecast import FORMAT
-    from deckwave.cracks.wording import gauge_warnings, growth_sentence, limit_sentence
+    from deckwave.cracks.results.forecast import FORMAT
+    from deckwave.cracks.results.wording import gauge_warnings, growth_sentence, limit_sentence
 
-    FORMAT.check(output, [*files, *filter(None, [temperature_file])])
+    FORMAT.at(output, files, also_read=filter(None, [temperature_file])).check()
     with progress_bar() as progress:
         fitted = deckwave.cracks.fit(
             gauges, method=method, resets=reset or (), device=device, seed=seed, progress=progress
@@ -173,10 +173,10 @@ def backtest(
     By default it runs the methods that need no training of a network; --method all runs those too.
     """
     gauges, errors = _gauges(files, locals())
-    from deckwave.cracks import backtesting
+    from deckwave.cracks.results import backtesting
 
     if output:
-        backtesting.FORMAT.check(output, files)
+        backtesting.FORMAT.at(output, files).check()
     choices: dict[str, Any] = {"device": device, "seed": seed}
     if methods:
         choices["methods"] = [name for text in methods for name in text.split(",")]

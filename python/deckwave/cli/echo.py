@@ -114,10 +114,9 @@ def scan(
     as_json: options.Json = False,
 ) -> None:
     """Score every hit of a survey, and write its table, map, report, quantities and repair patches."""
-    from deckwave.echo.reference import open_reference
-    from deckwave.echo.scan_files import FILES, check_output_folder
-    from deckwave.io.findings import read_findings
-    from deckwave.io.output import refuse_overwriting
+    from deckwave.echo.export.scan_files import scan_folder
+    from deckwave.echo.survey.findings import read_findings
+    from deckwave.echo.verdicts.reference import open_reference
 
     lengths_m: dict[str, Any] = {
         "margin_m": margin,
@@ -136,11 +135,10 @@ def scan(
         raise typer.BadParameter(str(error)) from None
     if findings:  # a fault in it should not wait for the end of the scan
         read_findings(findings)
-        refuse_overwriting([findings], [output / name for name in FILES])
     detector = deckwave.echo.load(model, device=device)
     stated = options.for_reading(sample_rate, channel, thickness, wave_speed)
     opened = deckwave.read_survey(survey, spacing=spacing, **stated)
-    check_output_folder(opened, output)
+    scan_folder(survey, output, also_read=filter(None, [findings, reference])).check()
     with progress_bar() as progress:
         sound = open_reference(reference, stated, progress)
         result = detector.scan(opened, reference=sound, progress=progress)
@@ -189,7 +187,7 @@ def inspect(
     as_json: options.Json = False,
 ) -> None:
     """Show what is in one file."""
-    from deckwave.echo.inspection import describe_record, draw_record
+    from deckwave.echo.measure.inspection import describe_record, draw_record
     from deckwave.io.output import replacing
 
     if output and output.suffix.lower() not in (".png", ".svg", ".pdf"):

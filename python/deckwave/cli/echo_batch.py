@@ -47,7 +47,7 @@ def batch(
 ) -> None:
     """Score every survey of an archive into Parquet files. A rerun does only what is missing or changed."""
     from deckwave.batch import scan_archive
-    from deckwave.echo.reference import open_reference
+    from deckwave.echo.verdicts.reference import open_reference
 
     stated = options.for_reading(sample_rate, channel, thickness, wave_speed)
     sound = open_reference(reference, stated)

@@ -20,13 +20,10 @@ def reference(
     as_json: options.Json = False,
 ) -> None:
     """Save what sound concrete sounds like, from hits on a sound area, for later scans and live scoring."""
-    from deckwave.io.output import refuse_overwriting
+    from deckwave.echo.verdicts.reference import REFERENCE_FILE
 
     opened = deckwave.read_survey(survey, **options.for_reading(sample_rate, channel, thickness, wave_speed))
-    refuse_overwriting(
-        [survey, opened.root / "hits.csv", *(opened.root / file for file in set(opened.hits["file"]))],
-        [output],
-    )
+    REFERENCE_FILE.check(output)
     with progress_bar() as progress:
         learnt = deckwave.echo.Reference.learn(opened, progress=progress)
     learnt.save(output)

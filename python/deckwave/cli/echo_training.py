@@ -128,7 +128,7 @@ def train(
 def _print_evaluation(result: "Evaluation", seeds: int) -> None:
     import pandas as pd
 
-    from deckwave.echo.evaluation import SPLIT_TITLES
+    from deckwave.echo.learning.evaluation import SPLIT_TITLES
 
     capitals = {name: name.upper() for name in ("tpr", "tnr", "auc")}
     by_deck = result.decks.rename(columns=capitals)
@@ -186,8 +186,8 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Measure accuracy on hits that were held out of training, and compare methods."""
-    from deckwave.echo.catalogue import DEFAULT_METHOD
-    from deckwave.echo.evaluation import check_evaluation_folder
+    from deckwave.echo.learning.evaluation import check_evaluation_folder
+    from deckwave.echo.methods.catalogue import DEFAULT_METHOD
 
     if output:
         check_evaluation_folder(output)

@@ -41,7 +41,7 @@ def _stop_requests() -> Iterator[list[float]]:
 
 
 def _tell(as_json: bool, told: dict[str, Any], is_update: bool) -> None:
-    from deckwave.echo.advice import sentence
+    from deckwave.echo.verdicts.advice import sentence
 
     if as_json and not is_update:
         print(json.dumps(told, allow_nan=False), flush=True)
@@ -92,7 +92,7 @@ def watch(
 ) -> None:
     """Score each file as it is saved, say when to hit again, and keep the results current."""
     from deckwave.cli.echo import report_scan
-    from deckwave.echo.reference import open_reference
+    from deckwave.echo.verdicts.reference import open_reference
     from deckwave.echo.watch.watcher import Watch
 
     if not math.isfinite(settle + (idle or 0)):

@@ -87,6 +87,10 @@ Sheet = Annotated[
 Credit = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="Who the data is from, for the model's card.")
 ]
+Replace = Annotated[
+    bool,
+    typer.Option("--replace", help="Replace another command's or another input's results in the folder."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 

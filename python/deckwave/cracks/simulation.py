@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from deckwave.cracks.daily import DAYS_PER_YEAR, fading_sums
+from deckwave.cracks.model.daily import DAYS_PER_YEAR, fading_sums
 
 
 def simulate(

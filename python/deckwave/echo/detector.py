@@ -15,8 +15,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from deckwave import _core
-from deckwave.echo.file_measurement import Reduce
-from deckwave.echo.measurement import (
+from deckwave.echo.measure.file_measurement import Reduce
+from deckwave.echo.measure.measurement import (
     FLAG_BITS,
     Measured,
     SurveyLike,
@@ -25,12 +25,12 @@ from deckwave.echo.measurement import (
     measure_survey,
 )
 from deckwave.echo.physics import given_thickness_hz
-from deckwave.echo.reference import Reference
 from deckwave.echo.scan import Scan
-from deckwave.echo.summary import summarise
+from deckwave.echo.survey.reading import Survey
+from deckwave.echo.verdicts.reference import Reference
+from deckwave.echo.verdicts.summary import summarise
 from deckwave.errors import InputError, ModelError
 from deckwave.io.output import replacing
-from deckwave.io.survey import Survey
 from deckwave.models.file import ECHO, ModelFile, naming_model
 from deckwave.models.runtime import CoreRunner, OnnxRunner, open_runner
 from deckwave.progress import Progress, no_progress

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from deckwave.echo.export.scan_files import read_scan, write_scan
 from deckwave.echo.repair import quantities
 from deckwave.echo.repair.areas import Grid, grids_of
 from deckwave.echo.repair.overrides import override
 from deckwave.echo.repair.patches import RepairPlan, cut_patches
-from deckwave.echo.scan_files import read_scan, write_scan
-from deckwave.echo.summary import OVERLAY_WARNING, recounted
+from deckwave.echo.survey.findings import read_findings
+from deckwave.echo.survey.reading import Survey
+from deckwave.echo.verdicts.summary import OVERLAY_WARNING, recounted
 from deckwave.errors import InputError
 from deckwave.io.files import naming
-from deckwave.io.findings import read_findings
-from deckwave.io.survey import Survey
 from deckwave.plots import figure_html
 from deckwave.units import parse_date, units_named
 
@@ -47,12 +47,17 @@ class Scan:
         return cls(*read_scan(Path(folder)))
 
     def save(
-        self, folder: str | PathLike[str], *, units: str = "si", plan: RepairPlan | None = None
+        self,
+        folder: str | PathLike[str],
+        *,
+        units: str = "si",
+        plan: RepairPlan | None = None,
+        replace: bool = False,
     ) -> list[Path]:
         """Write the table, summary and report; the map if any hit has a place; and quantities and patches
         if places are in metres. Return their paths. `summary` gains the settings and the patches' totals.
         """
-        return write_scan(self, Path(folder), units, plan or RepairPlan())
+        return write_scan(self, Path(folder), units, plan or RepairPlan(), replace)
 
     def _decks_without_reference(self) -> set[str]:
         """Return the decks with a hit that had no sound reference, whose defect area is only a floor."""
@@ -98,7 +103,7 @@ class Scan:
 
     def plot(self, *, units: str = "si") -> Figure:
         """Draw the map: a panel for each grid, with its ground truth beside it where it has labels."""
-        from deckwave.echo.maps import draw_scan
+        from deckwave.echo.export.maps import draw_scan
 
         if self.summary["coordinates"] == "none":
             raise InputError("no hit has a place, so there is no map; give x and y in a survey table")

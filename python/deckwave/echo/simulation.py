@@ -17,7 +17,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave.errors import InputError
-from deckwave.io.output import replacing, write_csv, write_json
+from deckwave.io.output import replacing, write_json
+from deckwave.io.tables.writing import write_csv
 from deckwave.progress import Progress, no_progress
 
 FORMATS = ("npy", "npz", "lvm", "csv", "txt")
@@ -165,8 +166,8 @@ def simulate(
         progress("Simulating hits", index + 1, hits)
 
     deck = {"sample_rate_hz": RATE_HZ, "thickness_m": THICKNESS_M, "wave_speed_m_s": WAVE_SPEED_M_S}
-    write_json(
-        {"simulated": True, "seed": seed, "delaminations": list(map(asdict, cracks))}, folder / "truth.json"
-    )
-    write_csv(pd.DataFrame(table).assign(deck="simulated", **deck), folder / "hits.csv")
+    with replacing(folder / "truth.json") as draft:
+        write_json({"simulated": True, "seed": seed, "delaminations": list(map(asdict, cracks))}, draft)
+    with replacing(folder / "hits.csv") as draft:
+        write_csv(pd.DataFrame(table).assign(deck="simulated", **deck), draft)
     return folder / "hits.csv"

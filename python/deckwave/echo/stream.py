@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from deckwave import _core
 from deckwave.echo.detector import Detector, ModelDetector
+from deckwave.echo.methods.relative import GRADES
 from deckwave.echo.physics import given_thickness_hz
-from deckwave.echo.reference import Reference
-from deckwave.echo.relative import GRADES
+from deckwave.echo.verdicts.reference import Reference
 from deckwave.errors import InputError
 
 _VERDICTS = ("unscored", "sound", "defect")

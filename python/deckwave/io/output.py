@@ -1,23 +1,26 @@
-"""Writing results: whole or not at all, and with users' text kept as text."""
+"""Writing one file: whole or not at all, and never over a file of another kind."""
 
 from __future__ import annotations
 
 import json
 import math
-import re
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from deckwave.errors import InputError
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-# What a spreadsheet would run. A plain signed number is left alone.
-_FORMULA = r"^(?![-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?$)(\s*[-+=@]|[\t\r])"
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report the system's errors under the name that the user knows, whatever draft they came from."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"{path}: cannot be written ({cause}); choose another output") from error
 
 
 @contextmanager
@@ -25,30 +28,42 @@ def replacing(path: Path) -> Iterator[Path]:
     """Give a hidden path to write to, which becomes `path` only if the block ends without an error."""
     draft = path.parent / f".{secrets.token_hex(6)}{path.suffix}"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}); choose another output") from error
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
+            draft.replace(path)
     finally:
         with suppress(OSError):
             draft.unlink()
 
 
-def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    """Raise if any output is one of the inputs."""
-    existing = [path for path in outputs if path.exists()]
-    for source in inputs if existing else ():
-        if source.exists() and any(source.samefile(path) for path in existing):
-            raise InputError(f"{source}: is an input and would be overwritten; choose another output")
+@dataclass(frozen=True)
+class FileKind:
+    """A kind of single output file, such as a model. `recognises` says whether an existing file is one."""
+
+    name: str
+    recognises: Callable[[Path], bool]
+
+    def check(self, path: Path) -> None:
+        """Raise if saving here would destroy anything but an empty file, or one of this kind."""
+        with writing(path):
+            if path.exists() and not (path.is_file() and (not path.stat().st_size or self.recognises(path))):
+                raise InputError(
+                    f"{path}: is not {self.name}, and would be overwritten; choose another output"
+                )
+
+    def save(self, path: Path, write: Callable[[Path], object]) -> None:
+        self.check(path)
+        with replacing(path) as draft:
+            write(draft)
 
 
-def to_json(value: Any) -> str:
+def to_json(value: object) -> str:
     """Return strict JSON, with null for a number that is not finite."""
     return json.dumps(_plain(value), indent=2, allow_nan=False)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, dict):
@@ -58,24 +73,5 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def write_json(value: Any, path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_text(to_json(value) + "\n", encoding="utf-8")
-
-
-def without_apostrophe(cell: str) -> str:
-    """Undo what `as_text` does to text."""
-    return cell[1:] if cell.startswith("'") and re.match(_FORMULA, cell[1:]) else cell
-
-
-def as_text(cells: Any) -> Any:
-    """Return text cells with an apostrophe before any that a spreadsheet would run as a formula."""
-    return cells.astype(object).str.replace(_FORMULA, r"'\1", regex=True)
-
-
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    text_columns = table.select_dtypes(exclude=["number", "bool"]).columns
-    safe = table.assign(**{name: as_text(table[name].fillna("")) for name in text_columns})
-    safe.columns = as_text(safe.columns)
-    with replacing(path) as draft:
-        safe.to_csv(draft, index=False, float_format="%.12g", errors="backslashreplace")
+def write_json(value: object, path: Path) -> None:
+    path.write_text(to_json(value) + "\n", encoding="utf-8")

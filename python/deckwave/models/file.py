@@ -10,6 +10,7 @@ from typing import Any
 
 from deckwave import _core
 from deckwave.errors import ModelError
+from deckwave.io.output import FileKind
 
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 MAX_MODEL_BYTES = 1 << 30
@@ -29,6 +30,15 @@ def naming_model(name: str) -> Iterator[None]:
 def shipped_models(task: str) -> dict[str, Path]:
     folder = SHIPPED_FOLDER if task == ECHO else SHIPPED_FOLDER / task
     return {path.stem: path for path in sorted(folder.glob("*.onnx"))}
+
+
+def _is_model(path: Path) -> bool:
+    """Of any format version, so the content is not parsed."""
+    is_small = path.stat().st_size <= MAX_MODEL_BYTES
+    return is_small and b"deckwave.format_version" in path.read_bytes()
+
+
+MODEL_FILE = FileKind("a deckwave model", _is_model)
 
 
 class ModelFile:
@@ -60,6 +70,9 @@ class ModelFile:
                     f"{error.strerror}; give an .onnx file or one of {', '.join([*shipped, *also])}"
                 ) from None
         return cls(content, str(model))
+
+    def save(self, path: Path) -> None:
+        MODEL_FILE.save(path, lambda draft: draft.write_bytes(self.content))
 
     def check_task(self, task: str) -> None:
         if self.metadata["task"] != task:

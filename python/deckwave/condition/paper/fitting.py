@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deckwave.condition.encoding import Encoder
 from deckwave.condition.inventory import Inventory
+from deckwave.condition.methods.encoding import Encoder
 from deckwave.condition.paper.grades import STEP_NAMES
 from deckwave.condition.paper.sequences import Sequences, Split, prepare, split
 from deckwave.condition.paper.settings import Settings

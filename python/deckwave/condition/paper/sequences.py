@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deckwave.condition.encoding import Encoder
 from deckwave.condition.inventory import Inventory
+from deckwave.condition.methods.encoding import Encoder
 from deckwave.condition.paper.cleaning import clean
 from deckwave.condition.paper.factors import design_factors, left_out_by_name, restating
 from deckwave.condition.paper.grades import STEPS, smoothed, step_of

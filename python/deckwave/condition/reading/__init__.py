@@ -11,7 +11,8 @@ from deckwave.condition.reading import ratings, sources
 from deckwave.condition.reading.headings import Options
 from deckwave.condition.reading.joining import Joiner
 from deckwave.errors import InputError
-from deckwave.io import archives, dates, files
+from deckwave.io import archives, files
+from deckwave.io.tables import dates
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 

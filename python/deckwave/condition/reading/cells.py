@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from deckwave.errors import InputError
-from deckwave.io.tables import Table
+from deckwave.io.tables.table import Table
 
 SPACE, QUOTES = " \t\r\n\u00a0", "'\""
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "?", "unknown"})

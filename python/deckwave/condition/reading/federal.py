@@ -16,7 +16,8 @@ import pyarrow.csv
 from deckwave.condition.reading import headings
 from deckwave.condition.reading.cells import QUOTES, SPACE, Cells, encode, frame
 from deckwave.errors import InputError
-from deckwave.io import files, tables
+from deckwave.io import files
+from deckwave.io.tables import table as tables
 
 MAX_BYTES = 4 << 30
 

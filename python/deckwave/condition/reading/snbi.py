@@ -7,7 +7,8 @@ from typing import Any
 
 from deckwave.condition.reading.cells import Cells, encode, frame
 from deckwave.errors import InputError
-from deckwave.io import files, tables
+from deckwave.io import files
+from deckwave.io.tables import table as tables
 
 _ITEMS = {
     "BL01": "1", "BID01": "8", "BID02": "7", "BL04": "2", "BL02": "3", "BW01": "27", "BC01": "58", "BC02": "59",

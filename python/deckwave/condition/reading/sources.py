@@ -8,7 +8,8 @@ from pathlib import Path
 from deckwave.condition.reading import federal, headings, snbi
 from deckwave.condition.reading.cells import MISSING, QUOTES, SPACE, Cells, encode, frame
 from deckwave.errors import InputError, first_few
-from deckwave.io import tables, workbooks
+from deckwave.io.tables import table as tables
+from deckwave.io.tables import workbooks
 
 _UNIT = re.compile(r"[(\[]?(sq\.? ?)?(ft|feet|[cmk]?m|sf)[.2²]?[)\]]?", re.I)
 _MEASURE = re.compile(r"([\d.,]+) ?(%|'|(?:sq\.? ?)?(?:ft|feet|[cmk]?m|sf)[.2²]?)")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from deckwave.condition.reading import codes, headings
 from deckwave.condition.reading.cells import Cells, Floats, each, is_filled, kinds
 from deckwave.condition.reading.headings import YEAR, Options
-from deckwave.io import dates
+from deckwave.io.tables import dates
 
 _FHWA_NAME = re.compile(
     rf"(?<![a-z])(?:{codes.POSTAL_CODES}|nbi)(?:[-_ ]?(?=\d{{4}}))?((?:19|20)?\d\d)(?!\d|-\d\d-)"

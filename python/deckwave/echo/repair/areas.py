@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from deckwave.echo.cells import Cells, points_of
+from deckwave.echo.survey.cells import Cells, points_of
 
 GRADES = ("good", "fair", "poor", "serious")
 # Neighbouring cells' edges agree only to rounding; snapping to this closes the slivers between them.

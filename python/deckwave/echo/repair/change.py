@@ -42,7 +42,7 @@ class Change:
     _shapes: list[tuple[str, dict[str, Any]]] = field(repr=False)
 
     def plot(self, *, units: str = "si") -> Figure:
-        from deckwave.echo.repair.change_map import draw_change
+        from deckwave.echo.export.change_map import draw_change
 
         return draw_change(self._shapes, self.summary, units_named(units))
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from deckwave.echo.cells import cells_of
+from deckwave.echo.survey.cells import cells_of
 from deckwave.errors import InputError
 
 _OUTCOMES = {

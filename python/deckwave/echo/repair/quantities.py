@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from deckwave.echo.repair.areas import GRADES, Grid
-from deckwave.echo.summary import defect_interval
+from deckwave.echo.verdicts.summary import defect_interval
 from deckwave.units import UNITS
 
 _KINDS = ("whole", "scored", "defect", "defect_low", "defect_high", "sound", "unscored", "untested", *GRADES)

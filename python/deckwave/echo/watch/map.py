@@ -45,7 +45,7 @@ def _kill_when(stopped: threading.Event, child: subprocess.Popen[bytes]) -> None
 if __name__ == "__main__":
     import pandas as pd
 
-    from deckwave.echo.maps import draw_scan
+    from deckwave.echo.export.maps import draw_scan
 
     hits, summary = json.load(sys.stdin.buffer)
     draw_scan(pd.DataFrame(hits), json.loads(summary)).savefig(sys.stdout.buffer, format="png")

@@ -12,7 +12,8 @@ from pathlib import Path
 from deckwave.echo.scan import Scan
 from deckwave.echo.watch.map import write_map
 from deckwave.errors import InputError
-from deckwave.io.output import write_csv, write_json
+from deckwave.io.output import write_json
+from deckwave.io.tables.writing import write_csv
 
 _RETRY_S = 2.0
 

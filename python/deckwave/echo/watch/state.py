@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from deckwave.echo.file_measurement import Chunk, FileResult
+from deckwave.echo.measure.file_measurement import Chunk, FileResult
 from deckwave.echo.watch.folder import Stamp
 from deckwave.errors import InputError
 

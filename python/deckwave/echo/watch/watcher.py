@@ -17,20 +17,20 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 import deckwave
-from deckwave.echo import advice
 from deckwave.echo.detector import Detector, ModelDetector
-from deckwave.echo.file_measurement import Chunk, join_chunks
-from deckwave.echo.measurement import in_survey_order, measure_files, rows_by_file
+from deckwave.echo.export.scan_files import scan_folder
+from deckwave.echo.measure.file_measurement import Chunk, join_chunks
+from deckwave.echo.measure.measurement import in_survey_order, measure_files, rows_by_file
 from deckwave.echo.physics import stated_thickness_hz
-from deckwave.echo.reference import Reference
 from deckwave.echo.scan import Scan
-from deckwave.echo.scan_files import check_output_folder
+from deckwave.echo.survey.reading import TABLE_NAMES, Survey, read_survey
+from deckwave.echo.verdicts import advice
+from deckwave.echo.verdicts.reference import Reference
 from deckwave.echo.watch.folder import Changes, Stamp, open_for_writing
 from deckwave.echo.watch.output import LiveOutput
 from deckwave.echo.watch.state import FileKey, HitKey, Reading, Said, State
 from deckwave.errors import InputError
 from deckwave.io.files import naming
-from deckwave.io.survey import TABLE_NAMES, Survey, read_survey
 from deckwave.progress import no_progress
 
 STATE_FILE, LOCK_FILE = ".watch.sqlite", ".watch.lock"
@@ -93,7 +93,7 @@ class Watch:
             folder.stat()
             if not folder.is_dir():
                 raise InputError("is not a folder; name the folder that the records are saved to")
-        check_output_folder(Survey(folder, folder, pd.DataFrame()), output)
+        scan_folder(folder, output).check()
         with ExitStack() as stack:
             with naming(output):
                 output.mkdir(parents=True, exist_ok=True)

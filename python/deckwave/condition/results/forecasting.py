@@ -1,0 +1,167 @@
+"""From a model and an inventory to each bridge's answers and the network's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from deckwave.condition.inventory import Inventory
+from deckwave.condition.methods import history
+from deckwave.condition.methods.model import PAPER, SCENARIOS, Model
+from deckwave.condition.results import cautions
+from deckwave.condition.results.forecast import FORMAT, Forecast, Shown
+from deckwave.condition.results.outlook import RANGE, Outlook, important_factors
+from deckwave.condition.scale import Scale
+from deckwave.errors import InputError, choose, first_few
+from deckwave.progress import Progress
+
+BRIDGES_DRAWN = 6
+
+
+def which_named(ids: pd.Series, wanted: Sequence[str]) -> NDArray[np.bool_]:
+    """Return which ids are wanted. One may be typed without its state or its leading zeros."""
+    spelt, kept = ids.astype(str).str.casefold(), np.zeros(len(ids), bool)
+    forms = (
+        spelt,
+        spelt.str.replace(r"^(\d\d-)?0*", r"\1", regex=True),
+        spelt.str.replace(r"^(\d\d-)?0*", "", regex=True),
+    )
+    for name in wanted:
+        text = str(name).strip().casefold()
+        typed = (text, text[:3] + text[3:].lstrip("0"), text.lstrip("0"))
+        matches = next(
+            (found for form, one in zip(forms, typed, strict=True) if (found := form == one).any()), None
+        )
+        if matches is None:
+            raise InputError(
+                f"no bridge '{name}' with a deck is listed now; ids look like {first_few(ids[:2])}"
+            )
+        if matches.sum() > 1:
+            raise InputError(f"'{name}' could be {first_few(ids[matches])}; give it in full")
+        kept |= matches.to_numpy()
+    return kept
+
+
+def _long_table(ids: pd.Series, calendar: NDArray[np.int16], outlook: Outlook, scale: Scale) -> pd.DataFrame:
+    chances = outlook.chances.reshape(-1, scale.levels)
+    columns = {
+        "bridge_id": ids.array.repeat(len(calendar)),
+        "year": np.tile(calendar, len(ids)),
+        "expected": (chances @ scale.values).round(4),
+        **{f"p_{scale.label(level).lower()}": chances[:, level] for level in scale.shown_order},
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def _ranking(
+    table: pd.DataFrame, calendar: NDArray[np.int16], outlook: Outlook, scale: Scale
+) -> pd.DataFrame:
+    """Return the worst of the poor decks first, then the likeliest to turn poor. The index is into `table`."""
+    last, deck = outlook.chances[:, -1], table["deck"]
+    columns: dict[str, Any] = {
+        **table.filter(["bridge_id", "name"]),
+        "rating": deck.map(lambda level: scale.label(int(level)), na_action="ignore").astype("category"),
+        "rated_year": table["year"].where(deck.notna()),
+        "is_concrete": table.get("is_concrete", np.nan),
+        "deck_area_m2": table["deck_area_m2"].round(1),
+        **dict(zip(RANGE, outlook.years_until_poor.T, strict=True)),
+        f"expected_in_{calendar[-1]}": (last @ scale.values).round(2),
+        f"poor_in_{calendar[-1]}": last[:, : scale.poor_levels].sum(axis=1).round(4),
+        **{f"poor_by_{year}": column for year, column in zip(calendar, outlook.poor_by.T, strict=True)},
+    }
+    keys = (
+        last @ np.arange(scale.levels),
+        deck,  # a method that goes by age ties many
+        -outlook.poor_by[:, -1],
+        deck.where(deck < scale.poor_levels, np.inf),
+    )
+    ranking = pd.DataFrame(columns, copy=False).take(np.lexsort(keys))
+    ranking.insert(0, "rank", np.arange(1, len(ranking) + 1))
+    return ranking
+
+
+def _past(inventory: Inventory, bridge_id: str, scale: Scale) -> pd.DataFrame:
+    rows = inventory.rows
+    own = rows[(rows["bridge_id"] == bridge_id) & rows["deck"].notna()]
+    levels = scale.levels_of(own["deck"].to_numpy(), inventory.scale)
+    return pd.DataFrame({"year": own["year"], "age_years": history.deck_ages(own), "level": levels})
+
+
+def forecast(
+    model: Model,
+    inventory: Inventory,
+    years: int,
+    scenario: str,
+    bridges: Sequence[str],
+    progress: Progress,
+) -> Forecast:
+    history.check_years(years)
+    cuts, model = model.scale.cuts, model._for_scale_of(inventory)
+    scenario, scale, rows = choose(scenario, SCENARIOS, "scenario"), model.scale, inventory.rows
+    if rows.empty:
+        raise InputError("there is no bridge with a deck to forecast")
+    latest, gone = history.latest_rows(inventory)
+    if len(bridges):
+        listed = rows["bridge_id"].iloc[latest].reset_index(drop=True)
+        latest = latest[which_named(listed, [bridges] if isinstance(bridges, str) else bridges)]
+    table, base_year = history.with_history(rows, latest), int(rows["year"].max())
+    table["bridge_id"] = table["bridge_id"].astype("category").cat.remove_unused_categories()
+    table["deck"] = scale.levels_of(table["deck"].to_numpy(), inventory.scale)
+    area_m2 = table["deck_area_m2"] = table.get("deck_area_m2", pd.Series(np.nan, table.index))
+    area_m2 = area_m2.where(area_m2 > 0)
+    weights = area_m2.fillna(area_m2.median()).fillna(1).to_numpy(np.float64)
+    outlook = Outlook.of(
+        model,
+        table,
+        weights / weights.sum(),
+        base_year=base_year,
+        years=years,
+        scenario=scenario,
+        progress=progress,
+    )
+    calendar = base_year + np.arange(1, years + 1, dtype=np.int16)
+    ranking = _ranking(table, calendar, outlook, scale)
+    network = pd.DataFrame(scale.condition_shares(outlook.network).round(4), columns=["good", "fair", "poor"])
+    network.insert(0, "year", [base_year, *calendar.tolist()])
+    summary = {
+        **FORMAT.heading(),
+        "model": {
+            "method": model.method,
+            "runtime": model.runtime,
+            "trained_on": model.describe()["trained_on"],
+        },
+        "scale": scale.name,
+        "scenario": scenario,
+        "base_year": base_year,
+        "years": years,
+        "bridges": len(table),
+        "poor_now": int((table["deck"] < scale.poor_levels).sum()),
+        "expected_poor_at_end": round(float(outlook.chances[:, -1, : scale.poor_levels].sum(dtype=float)), 1),
+        "no_longer_listed": gone,
+        "rows_left_out": inventory.reasons_left_out(),
+        "shares_are_of": "deck area" if area_m2.notna().any() else "bridges",
+        "bridges_given_the_median_area": int(area_m2.isna().sum()) if area_m2.notna().any() else 0,
+        "network": network.to_dict("records"),
+        "factors": important_factors(model, table, years, scenario),
+        "files": list(inventory.files),
+        "warnings": [
+            *inventory.notes,
+            *cautions.about_the_inventory(0 if len(bridges) else gone, cuts, scale),
+            *cautions.about_the_start(table, base_year),
+            *cautions.about_the_method(model, years, scenario),
+            *cautions.about_the_bridges(model, table, base_year),
+        ],
+        "errors": list(inventory.errors),
+    }
+    shown = []
+    for place, bridge_id in ranking["bridge_id"][:BRIDGES_DRAWN].items():
+        life = model._grades_over_life(table.iloc[[place]])[0] if model.method == PAPER else None
+        shown.append(
+            Shown(bridge_id, _past(inventory, bridge_id, scale), calendar, outlook.chances[place], life)
+        )
+    long = _long_table(table["bridge_id"], calendar, outlook, scale)
+    return Forecast(long, ranking.reset_index(drop=True), network, summary, inventory.left_out, scale, shown)

@@ -1,0 +1,101 @@
+"""What moves a crack without being growth: temperature, water level and the like, past and future."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from deckwave.cracks.model import kalman
+from deckwave.cracks.model.daily import DAYS_PER_YEAR, Daily, annual_cycle, fading_sums
+from deckwave.cracks.model.kalman import Floats
+from deckwave.cracks.model.structural import FIXED, Draws, Structure
+
+# Thick members follow the air over days, and the ground over weeks.
+LAGS_DAYS = (3.0, 20.0)
+TYPICAL_SEASON_C = 9.0
+
+
+def _lagged(values: NDArray[Any], lag_days: float, before: Floats) -> NDArray[Any]:
+    memory = math.exp(-1 / lag_days)
+    inflow = (1 - memory) * values
+    inflow[..., 0] += memory * before
+    return fading_sums(inflow, memory)
+
+
+class Driver:
+    """A mean, an annual cycle and weather, fitted to one driver so that its future can be drawn."""
+
+    def __init__(self, series: pd.Series, span: NDArray[np.int64], *, is_temperature: bool) -> None:
+        """`span` is every day from the crack's first reading to its last."""
+        daily = Daily.of(series)
+        self.spread = float(daily.means.std()) or 1.0
+        if is_temperature:
+            # Climate is known before any reading: the year's extremes fall near 20 July and 20 January.
+            centre, weather, season = 13.0, 2.5, [9.0, TYPICAL_SEASON_C, 1.5]
+            slow = 0.03
+        else:
+            centre, weather, season = (
+                float(daily.means.mean()),
+                self.spread,
+                [3 * self.spread, *[self.spread] * 2],
+            )
+            slow = 0.03 * self.spread
+        self._centre = centre
+        self._structure = Structure(
+            daily.days,
+            daily.means - centre,
+            daily.variances,
+            self._regressors(daily.days),
+            np.array(season),
+            np.full(3, FIXED),
+            np.log([0.3 * weather, weather, 5.0, slow, 1e-5 * weather]),
+            np.array([1.0, 0.6, 0.6, 0.7, 0.1] if is_temperature else [2.0, 1.5, 1.5, 1.5, 0.1]),
+        )
+        self._settings = self._structure.best_settings()
+        solution = self._structure.solve(self._settings)
+        level, wander = solution.smoothed()
+        memory_days = solution.spreads[kalman.WANDER_DAYS]
+        # Lags need a run-up, and a day without a reading needs an estimate and its uncertainty.
+        days = np.arange(span[0] - int(3 * max(LAGS_DAYS)), span[-1] + 1)
+        nearest = np.clip(days, daily.days[0], daily.days[-1])
+        values = centre + self._regressors(days) @ solution.coefficients + level[nearest - daily.days[0]]
+        values += wander[nearest - daily.days[0]] * np.exp(-np.abs(days - nearest) / memory_days)
+        inside = (daily.days >= days[0]) & (daily.days <= days[-1])
+        values[daily.days[inside] - days[0]] = daily.means[inside]
+        after = np.minimum(np.searchsorted(daily.days, span), len(daily.days) - 1)
+        distance = np.minimum(
+            np.abs(daily.days[after] - span), np.abs(daily.days[np.maximum(after - 1, 0)] - span)
+        )
+        self.variances = solution.spreads[kalman.WANDER] ** 2 * -np.expm1(-2 * distance / memory_days)
+        self.is_read = distance == 0
+        lagged = [_lagged(values, lag, values[0]) for lag in LAGS_DAYS]
+        self._last_lagged = [series[-1] for series in lagged]
+        self._last_day = int(span[-1])
+        # Widths are corrected to the year's mean where it is known, and else to the record's.
+        whole_year = daily.days[-1] - daily.days[0] >= DAYS_PER_YEAR
+        self.usual = centre + solution.coefficients[0] + level.mean() if whole_year else daily.means.mean()
+        self.history = np.column_stack([values - self.usual, *(series - values for series in lagged)])[
+            -len(span) :
+        ]
+
+    @staticmethod
+    def _regressors(days: NDArray[np.int64]) -> Floats:
+        return np.column_stack([np.ones(len(days)), annual_cycle(days)])
+
+    def effects(self, coefficients: Floats, days: int, random: np.random.Generator) -> NDArray[np.float32]:
+        """Return a future of the driver's effect for each row of coefficients on `history`'s columns."""
+        draws = Draws.of(self._structure, [self._settings], len(coefficients), random)
+        unread = max(self._last_day - int(self._structure.days[-1]), 0)
+        level, wander = kalman.simulate(draws.states, draws.spreads, unread + days, random)
+        values = level[:, unread:] + wander[:, unread:]
+        values += draws.coefficients @ self._regressors(self._last_day + 1 + np.arange(days)).T
+        values += self._centre - self.usual
+        weights = coefficients.astype(np.float32)
+        effect = (weights[:, :1] - weights[:, 1:].sum(axis=1, keepdims=True)) * values
+        for weight, lag, last in zip(weights.T[1:], LAGS_DAYS, self._last_lagged, strict=True):
+            effect += weight[:, None] * _lagged(values, lag, np.full(len(values), last - self.usual))
+        return np.asarray(effect)

@@ -1,0 +1,260 @@
+"""A sheet's columns as timed values. A table with a row for each gauge is split into columns for each."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from deckwave.cracks.reading import headings, sheets
+from deckwave.cracks.reading.sheets import Sheet
+from deckwave.cracks.reading.times import TEXT, report_undated, sample_of, time_cells
+from deckwave.errors import InputError
+from deckwave.io.tables import dates
+from deckwave.io.tables.dates import Floats
+
+MAX_GAUGES = 1024
+
+_PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_WITH_UNIT = r"([-+\d.,]+) ?([^\d\s.,]{1,11})\.?"
+_ZONE = re.compile(
+    r"(?i)(?<![a-z])(?:(?:utc|gmt)(?: ?[-+\u2212]\d\d?(?::?\d\d)?)?|[a-z]{1,3}[sde]t)(?![a-z])"
+)
+_GROUPED = r"[-+]?\d+[., ]\d{3}[.,]\d+"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """The cells of one quantity at one place. `group` is the gauge's name in a table with a row for each."""
+
+    sheet: Sheet
+    position: int
+    rows: NDArray[np.intp]
+    time_s: Floats  # of every row of the sheet
+    label: str  # all that the file says of the column
+    unit: str
+    group: str = ""
+
+    @property
+    def heading(self) -> str:
+        return self.sheet.table.headings[self.position]
+
+    @cached_property
+    def kind(self) -> str:
+        return headings.kind(self.label, self.unit)
+
+    @cached_property
+    def identity(self) -> frozenset[str]:
+        return headings.identity(f"{self.group} {self.heading}")
+
+    @cached_property
+    def cells(self) -> pd.Series:
+        cells = self.sheet.table.columns[self.position]
+        chosen = cells if len(self.rows) == len(cells) else [cells[row] for row in self.rows.tolist()]
+        return (
+            pd.Series(pd.array(pa.array(chosen, pa.large_string()), dtype=TEXT)).str.strip().str.lstrip("'")
+        )
+
+    @cached_property
+    def values(self) -> Floats:
+        """The cells as numbers in `unit`, NaN where they are none."""
+        text, scale = (
+            self.cells.str.replace("\N{MINUS SIGN}", "-"),
+            np.full(len(self.rows), headings.multiple(self.label)),
+        )
+        odd = ~_matches(text, _PLAIN)
+        # Accountants' negatives, and the wide digits of East Asian keyboards.
+        text[odd] = (
+            text[odd]
+            .str.normalize("NFKC")
+            .str.replace(r"^\(([\d.,]+)\)$", r"-\1", regex=True)
+            .str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
+        )
+        with_unit = text[odd & _matches(text, _WITH_UNIT)].str.extract(_WITH_UNIT)
+        for spelling, cells in with_unit.groupby(1)[0]:
+            unit = headings.unit_named(spelling)
+            if unit in headings.MM_PER_UNIT and self.unit in headings.MM_PER_UNIT:
+                scale[cells.index] = headings.MM_PER_UNIT[unit] / headings.MM_PER_UNIT[self.unit]
+            elif not unit or unit != self.unit:
+                continue
+            text[cells.index] = cells
+        # Widths in mm and temperatures never reach a thousand, so there `2,376` can only have decimals.
+        if (
+            self.unit in ("um", *headings.WIRE_UNITS)
+            or (self.kind == "other" and not self.unit)
+            or _matches(text[odd], _GROUPED).any()
+        ):
+            return np.asarray(scale * self._large(text), np.float64)
+        text = text.str.replace(",", ".")
+        plain = pa.array(text.where(_matches(text, _PLAIN))).cast(pa.float64())
+        return np.asarray(scale * plain.to_numpy(zero_copy_only=False), np.float64)
+
+    def _large(self, text: pd.Series) -> Floats:
+        is_number = _matches(text, sheets.NUMBER)
+        # `0,3` in any other column settles what `1,200` means in this one.
+        others = (cell for column in self.sheet.table.columns for cell in column[:50])
+        witnesses = [cell for cell in others if re.fullmatch(r"-?\d+[.,](?:\d\d?|\d{4,})|-?0[.,]\d+", cell)]
+        table = replace(
+            self.sheet.table,
+            headings=[self.heading, ""],
+            columns=[text.where(is_number, "").tolist(), witnesses],
+            lines=np.asarray(self.sheet.table.lines)[self.rows].tolist(),
+        )
+        return table.numbers([0, 1])[0]
+
+    def is_named(self, name: str) -> bool:
+        forms = (
+            self.heading,
+            headings.without_unit(self.heading),
+            self.heading.partition(",")[0],
+            self.group,
+        )
+        return headings.same(name) in {
+            *map(headings.same, forms),
+            headings.same(f"{self.group} {self.heading}"),
+        } - {""}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of a sheet. Their times are on one clock, `offset_s` ahead of UTC; NaN if that is unknown."""
+
+    sheet: Sheet
+    all: list[Column]
+    offset_s: float
+
+
+def of(sheet: Sheet, time_column: str | None, date_order: str | None, zone: tzinfo | None) -> Columns:
+    table = sheet.table
+    used, cells = time_cells(sheet, time_column)
+    times = dates.parse(cells, date_order, lambda row: f"line {table.lines[row]}")
+    dated = np.isfinite(times.clock_s)
+    if not dated.all():
+        report_undated(sheet, cells, used, np.flatnonzero(~dated))
+    samples = {c: sample_of(column) for c, column in enumerate(table.columns) if c not in used}
+    samples = {
+        c: sample for c, sample in samples.items() if not (sample and all(map(dates.is_date, sample[:9])))
+    }
+    labels = _label_columns(sheet, samples, times.clock_s)
+    unit_columns = [c for c in samples if headings.words(table.headings[c]) in ("unit", "units", "uom")][:1]
+    keys = pd.DataFrame(
+        {c: pd.Series(table.columns[c], dtype=TEXT).str.strip() for c in labels + unit_columns}
+    )
+    for c in labels:
+        # A name typed in another letter case or spacing is the same gauge, and one left out is that of the row above.
+        keys[c] = (
+            keys[c]
+            .groupby(keys[c].str.normalize("NFKC").str.lower().str.replace(r"\s|\.$", "", regex=True))
+            .transform("first")
+            .replace("", None)
+            .ffill()
+            .fillna("")
+        )
+    time_s, offset_s = _one_clock(sheet, used, times, zone, keys)
+    found = []
+    for key, rows in _groups(keys, dated):
+        group, row_unit = " ".join(filter(None, key[: len(labels)])), " ".join(key[len(labels) :])
+        for c in [c for c in samples if c not in labels + unit_columns]:
+            label = " ".join([table.headings[c], *sheet.details[c]])
+            unit = _unit(sheet, c, samples[c])
+            if headings.kind(label, unit) in ("unknown", "crack") and not unit:
+                unit = headings.unit_named(row_unit) or headings.unit_in(group)
+                # Under a heading such as "value", each row's own name says what it measures.
+                label = f"{label} {group if headings.kind(label, '') == 'unknown' else ''} {row_unit}"
+            found.append(Column(sheet, c, rows, time_s, label, unit, group))
+    return Columns(sheet, found, offset_s)
+
+
+def _matches(text: pd.Series, pattern: str) -> NDArray[np.bool_]:
+    # Directly in Arrow: pandas hands a pattern with \d to Python's slower engine, which takes any script's digits.
+    return np.asarray(pc.match_substring_regex(pa.array(text), f"^(?:{pattern})$"), bool)
+
+
+def _unit(sheet: Sheet, c: int, sample: list[str]) -> str:
+    in_cells = (match[2] for cell in sample[:20] if (match := re.fullmatch(_WITH_UNIT, cell)))
+    stated = [
+        *map(headings.unit_named, sheet.details[c]),
+        *map(headings.unit_in, [sheet.table.headings[c], *sheet.details[c]]),
+        *map(headings.unit_named, in_cells),
+    ]
+    return next(filter(None, stated), "")
+
+
+def _label_columns(sheet: Sheet, samples: dict[int, list[str]], clock_s: Floats) -> list[int]:
+    """Return the columns that say which gauge a row belongs to."""
+    table = sheet.table
+    whole = [
+        c
+        for c, sample in samples.items()
+        if sample and not any(re.fullmatch(r"[-+]?\d*[.,]\d+|-\d+", cell) for cell in sample)
+    ]
+    labels = [c for c in whole if headings.is_label(table.headings[c])]
+    measured = [
+        c
+        for c, sample in samples.items()
+        if c not in labels and headings.kind(table.headings[c], "") in ("crack", "unknown")
+        and any(re.match(r"[-+.,]?\d", cell) for cell in sample)
+    ]  # fmt: skip
+    repeats = pd.Series(clock_s).dropna().duplicated().mean()
+    labels = [
+        c
+        for c in labels
+        if (measured or not any(map(sheets.is_number, samples[c])))
+        and (repeats > 0.2 or len(set(table.columns[c])) <= 0.7 * len(clock_s))
+    ]
+    varied = [c for c in labels if len(samples[c]) > 1]
+    if varied or repeats < 0.3:
+        return varied or labels[-1:]
+    for c in whole:
+        is_name = (
+            not any(map(sheets.is_number, samples[c])) or headings.kind(table.headings[c], "") == "unknown"
+        )
+        rows = pd.DataFrame({"time": clock_s, "name": table.columns[c]})
+        if (
+            is_name
+            and measured != [c]
+            and rows.duplicated().mean() < 0.05
+            and rows["name"].nunique() <= len(rows) / 2
+        ):
+            return [c]
+    return labels[-1:]
+
+
+def _groups(keys: pd.DataFrame, dated: NDArray[np.bool_]) -> Iterator[tuple[list[str], NDArray[np.intp]]]:
+    rows = np.flatnonzero(dated)
+    if keys.empty:
+        yield [], rows
+        return
+    groups = keys.iloc[rows].groupby(list(keys.columns), sort=False)
+    if groups.ngroups > MAX_GAUGES:
+        raise InputError(f"has more gauges than the limit of {MAX_GAUGES:,}; split the table")
+    for key, group in groups:
+        yield list(key), group.index.to_numpy()
+
+
+def _one_clock(
+    sheet: Sheet, used: list[int], times: dates.Times, zone: tzinfo | None, keys: pd.DataFrame
+) -> tuple[Floats, float]:
+    """Return the times at the offset of the earliest, so that daylight saving leaves no jump, and that offset."""
+    clock_s, offset_s = times.clock_s, times.offset_s.copy()
+    said = " ".join(text for c in used for text in (sheet.table.headings[c], *sheet.details[c]))
+    said += " ".join(["", *(line for line in sheet.title if re.search("(?i)time ?zone", line))])
+    match = _ZONE.search(said)
+    open_rows = np.isnan(offset_s) & np.isfinite(clock_s)
+    if match and np.isfinite(stated := dates.offset_s(match[0])):
+        offset_s[open_rows] = stated
+    elif zone is not None and open_rows.any():
+        falling = clock_s[open_rows][0] > clock_s[open_rows][-1]
+        again = keys.assign(time=clock_s).duplicated(keep="last" if falling else "first").to_numpy()
+        offset_s[open_rows] = dates.offsets_in(zone, clock_s[open_rows], again[open_rows])
+    if np.isnan(offset_s).all():
+        return clock_s, np.nan
+    offset_s = pd.Series(offset_s).ffill().bfill().to_numpy()
+    first = float(offset_s[np.nanargmin(clock_s)])
+    return clock_s - offset_s + first, first

@@ -1,0 +1,71 @@
+"""Successive downloads of one logger, joined into one series for each gauge."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import pandas as pd
+
+from deckwave.cracks.gauges import Channel, Gauge
+from deckwave.cracks.reading import headings
+from deckwave.cracks.reading.columns import Column
+from deckwave.errors import first_few
+
+_LONGEST_PAUSE = pd.Timedelta(days=62)
+
+
+def channel_of(column: Column, zero_mm: float) -> Channel:
+    # TOA5 starts with its station, model and serial number, and ends with its table. HOBO has it in the heading.
+    first = next(iter(column.sheet.title), "")
+    toa5 = re.match(r"(TOA5 .*?CR\S+ \d+) .* (\S+)$", first)
+    hobo = re.search(r"LGR S/N: ?\d+", column.heading)
+    logger = " ".join(toa5.groups()) if toa5 else hobo[0] if hobo else ""
+    return Channel(logger, headings.same(f"{column.group} {column.heading}"), zero_mm)
+
+
+def _in_order(pieces: list[pd.Series]) -> pd.Series:
+    series = pd.concat(pieces)
+    return series[~series.index.duplicated()].sort_index()
+
+
+def _joined(parts: list[tuple[Gauge, Channel]]) -> Gauge:
+    first, gauges = parts[0][0], [gauge for gauge, _ in parts]
+    widths_mm = [gauge.width_mm + (channel.zero_mm - parts[0][1].zero_mm) for gauge, channel in parts]
+    temperatures = [gauge.temperature_c for gauge in gauges if gauge.temperature_c is not None]
+    drivers = {
+        name: _in_order([gauge.drivers[name] for gauge in gauges if name in gauge.drivers])
+        for name in dict.fromkeys(name for gauge in gauges for name in gauge.drivers)
+    }
+    files = first_few(Path(gauge.source).name for gauge in gauges)
+    notes = dict.fromkeys(note for gauge in gauges for note in gauge.notes)
+    return replace(
+        first,
+        width_mm=_in_order(widths_mm),
+        temperature_c=_in_order(temperatures) if temperatures else None,
+        drivers=drivers,
+        notes=(f"joined {len(gauges)} downloads of one logger: {files}", *notes),
+    )
+
+
+def join_downloads(gauges: list[Gauge]) -> list[Gauge]:
+    """Join what serial numbers show to be one gauge, and warn of what only looks like one."""
+    alike: dict[tuple[str, str], list[tuple[Gauge, Channel]]] = {}
+    for gauge in gauges:
+        if channel := gauge._channel:
+            alike.setdefault((channel.logger, channel.heading), []).append((gauge, channel))
+    instead: dict[Gauge, Gauge | None] = {}
+    for (logger, _), parts in alike.items():
+        parts.sort(key=lambda part: part[0].width_mm.index[0])
+        if logger and len({gauge.source for gauge, _ in parts}) == len(parts) > 1:
+            instead |= dict.fromkeys(gauge for gauge, _ in parts) | {parts[0][0]: _joined(parts)}
+            continue
+        for (before, _), (after, _) in pairwise(parts):
+            if abs(after.width_mm.index[0] - before.width_mm.index[-1]) < _LONGEST_PAUSE and (
+                after.width_mm.index[0] - before.width_mm.index[0] > _LONGEST_PAUSE
+            ):
+                doubt = f"starts where {Path(before.source).name} ends; if they are one gauge, put both in one file"
+                instead[after] = replace(after, notes=(*after.notes, doubt))
+    return [kept for gauge in gauges if (kept := instead.get(gauge, gauge))]

@@ -1,0 +1,231 @@
+"""Reading crack gauges from a logger's export or a hand-kept table."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deckwave.cracks.gauges import Gauge
+from deckwave.cracks.reading import choosing, columns, headings, screening, sheets
+from deckwave.cracks.reading.causes import Causes, offer
+from deckwave.cracks.reading.columns import Column, Columns
+from deckwave.cracks.reading.downloads import channel_of
+from deckwave.cracks.reading.headings import MM_PER_UNIT, WIRE_UNITS
+from deckwave.cracks.reading.sheets import quoted
+from deckwave.errors import InputError
+from deckwave.io import files
+from deckwave.io.tables import dates
+
+MAX_ASSUMED_MM = 150.0  # the travel of a long crackmeter
+MAX_ASSUMED_MOVEMENT_MM = 25.0
+_WEEK_S = 7 * 86400
+
+
+def read(
+    path: str | Path,
+    *,
+    column: str | Sequence[str] | None = None,
+    temperature: str | None = None,
+    temperature_file: str | Path | None = None,
+    drivers: Sequence[str] = (),
+    time_column: str | None = None,
+    unit: str | None = None,
+    gauge_factor: float | None = None,
+    date_order: str | None = None,
+    timezone: str | None = None,
+    sheet: str | None = None,
+) -> list[Gauge]:
+    """Return the crack gauges in a CSV, Excel, TOA5 or HOBO file, with widths in mm and temperatures in °C.
+
+    `gauge_factor` is in mm a digit. `date_order` (dmy, mdy or ymd) and `timezone` serve where a file does not
+    settle them. Each gauge's `notes` say what was assumed and dropped.
+    """
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"needs a file's path, not a {type(path).__name__}; save a table with to_csv first")
+    path, names = Path(path), _listed(column)
+    unit = _checked_unit(unit, gauge_factor)
+    zone = None if timezone is None else dates.zone(timezone)
+    order = None if date_order is None else date_order.strip().lower()
+    weather: list[Columns] = []
+    if temperature_file is not None:
+        with files.naming(Path(temperature_file)):
+            for found in sheets.read(Path(temperature_file), None, None):
+                try:
+                    weather.append(columns.of(found, None, None, zone))
+                except InputError:  # the other file may settle its own order, and not in the same way
+                    weather.append(columns.of(found, None, order, zone))
+    with files.naming(path):
+        parts = sheets.read(path, sheet, time_column)
+        if time_column is None:
+            parts = [part for whole in parts for part in sheets.side_by_side(whole)]
+        tables = [columns.of(part, time_column, order, zone) for part in parts]
+        chosen, notes = _chosen(tables, names, [*_listed(drivers), *_listed(temperature)], unit, gauge_factor)
+        causes = Causes(tables, weather, temperature, _listed(drivers))
+        gauges = []
+        for one, name in zip(chosen, _names(chosen, path), strict=True):
+            table = next(table for table in tables if table.sheet is one.sheet)
+            gauge = _gauge(one, name, unit, gauge_factor)
+            gauge = replace(gauge, source=str(path), utc_offset=_offset_text(table.offset_s))
+            if not gauge.problem:
+                gauge = causes.added(gauge, one, [c for c in chosen if c.sheet is one.sheet], table)
+            gauges.append(replace(gauge, notes=(*one.sheet.notes, *notes, *gauge.notes)))
+        unscaled = [
+            gauge.problem
+            for gauge in gauges
+            if "--unit" in gauge.problem or "--gauge-factor" in gauge.problem
+        ]
+        if unscaled and all(gauge.problem for gauge in gauges):
+            raise InputError(unscaled[0])
+        return gauges
+
+
+def read_each(paths: Iterable[Path], given: Mapping[str, Any]) -> tuple[list[Gauge], list[str]]:
+    """Return the gauges of files and folders, and the errors. `given` holds a command's options, by their flags."""
+    options = {name: given[name] for name in read.__kwdefaults__ or () if name in given}
+    weather = filter(None, [given.get("temperature_file")])
+    read_one = partial(read, drivers=given.get("driver") or (), **options)
+    found, errors = files.each_file(paths, read_one, besides=weather)
+    return [gauge for gauges in found for gauge in gauges], errors
+
+
+def _listed(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
+def _checked_unit(unit: str | None, gauge_factor: float | None) -> str:
+    if gauge_factor is not None and not (math.isfinite(gauge_factor) and gauge_factor):
+        raise InputError("--gauge-factor must be a number other than zero, in mm a digit")
+    known = "" if unit is None else headings.unit_named(unit)
+    if unit is not None and known not in (*MM_PER_UNIT, *WIRE_UNITS):
+        raise InputError(f"unknown --unit '{unit}'; use mm, um, cm, m, in, mil, digits or hz")
+    if gauge_factor is not None and known in MM_PER_UNIT:
+        raise InputError(f"--gauge-factor converts digits, and --unit says {known}; give only one")
+    return known
+
+
+def _chosen(
+    tables: list[Columns], names: list[str], causes: list[str], unit: str, gauge_factor: float | None
+) -> tuple[list[Column], list[str]]:
+    every = [column for table in tables for column in table.all]
+    chosen: list[Column] = []
+    passed: list[Column] = []
+    for name in names:
+        found = choosing.named(every, name) or [
+            c for c in every if headings.same(c.sheet.name) == headings.same(name)
+        ]
+        if not found:
+            raise InputError(f"has no column '{name}'; give --column one of {offer(every)}")
+        found = [c for c in found if c.kind == "crack"] or [c for c in found if c.kind == "unknown"] or found
+        chosen += [column for column in found if column not in chosen]
+    for table in [] if names else tables:
+        free = [column for column in table.all if not any(map(column.is_named, causes))]
+        found, others = choosing.gauges(free, wire=gauge_factor is not None or unit in WIRE_UNITS)
+        chosen, passed = chosen + found, passed + others
+    if not chosen:
+        hint = "; to use its temperature, give it as --temperature-file" * any(
+            c.kind == "temperature" for c in every
+        )
+        raise InputError(f"has no column of crack widths among {offer(every)}; name one with --column{hint}")
+    notes = [
+        f"did not take {quoted(f'{c.group} {c.heading}'.strip() for c in passed)} for gauges; --column reads them"
+    ] * bool(passed)
+    if gauge_factor is not None and len(chosen) > 1:
+        notes.append("one --gauge-factor served all gauges; to give each its own, read it with --column")
+    return chosen, notes
+
+
+def _names(chosen: list[Column], path: Path) -> list[str]:
+    """Return a different name for each gauge, as short as the file allows."""
+    many_sheets = len({c.sheet.name for c in chosen}) > 1
+    if len(chosen) == 1 and not chosen[0].group and not chosen[0].identity:
+        return [path.stem]
+    names = [
+        c.group or (c.sheet.name if many_sheets and not c.identity else headings.without_unit(c.heading))
+        for c in chosen
+    ]
+    for longer in (
+        [f"{c.sheet.name if many_sheets else ''} {c.group} {c.heading}" for c in chosen],
+        [f"{c.sheet.name} {c.group} {c.heading} #{number}" for number, c in enumerate(chosen, 1)],
+    ):
+        counts = Counter(map(headings.same, names))
+        names = [
+            name if counts[headings.same(name)] == 1 else " ".join(long.split())
+            for name, long in zip(names, longer, strict=True)
+        ]
+    return names
+
+
+def _title_unit(column: Column) -> str:
+    """Return a length unit that the lines above the table give, as in `Units: inches`."""
+    said = (
+        re.search(r"(?i)(?:\bunits?\W+|\bin +|[(\[])([^\W\d]+)\W*$", line[-80:])
+        for line in column.sheet.title
+    )
+    units = {headings.unit_named(match[1]) for match in said if match} & {"mm", "um", "in", "cm", "digits"}
+    return units.pop() if len(units) == 1 else ""
+
+
+def _gauge(column: Column, name: str, unit: str, gauge_factor: float | None) -> Gauge:
+    stated = column.unit if column.unit in (*MM_PER_UNIT, *WIRE_UNITS) else _title_unit(column)
+    used = unit or stated or ("digits" if gauge_factor is not None else "")
+    readings = screening.numbers(column if used == column.unit or not used else replace(column, unit=used))
+    notes, values = readings.notes, readings.values
+    if stated and used != stated:
+        notes.append(f"read as {used}, as --unit says, though the file says {stated}")
+    if readings.problem:
+        pass
+    elif used in WIRE_UNITS and gauge_factor is None:
+        readings.problem = (
+            f"'{column.heading}' is in vibrating-wire {used}; give --gauge-factor in mm a digit, from the gauge's "
+            "calibration sheet, or pick a column of widths with --column"
+        )
+    elif used in WIRE_UNITS and gauge_factor is not None:
+        readings.values = (values**2 / 1000 if used == "hz" else values) * gauge_factor
+    elif used:
+        readings.values = values * MM_PER_UNIT[used]
+        notes += [f"--gauge-factor was not used, as the readings are in {used}"] * (gauge_factor is not None)
+    elif headings.is_electrical(column.label) or "V" in column.sheet.details[column.position]:
+        readings.problem = (
+            f"'{column.heading}' is an electrical signal; give --gauge-factor in mm a unit of it, from the "
+            "gauge's calibration sheet, or --unit if the logger has already converted it"
+        )
+    elif (
+        abs(middle := np.median(values)) > MAX_ASSUMED_MM
+        or np.ptp(np.quantile(values, [0.1, 0.9], method="nearest")) > MAX_ASSUMED_MOVEMENT_MM
+    ):
+        readings.problem = (
+            f"'{column.heading}' states no unit, and its values (around {middle:g}) are too large or move too far "
+            "for mm; give --unit, or --gauge-factor for vibrating-wire digits"
+        )
+    else:
+        notes.append("the file states no unit, so mm is assumed; if that is wrong, give --unit")
+    if readings.problem:
+        empty = pd.Series([], dates.index(np.empty(0)), np.float64, "width_mm")
+        return Gauge(name, empty, notes=tuple(notes), problem=readings.problem)
+    screening.drop_stuck(readings)
+    screening.drop_spikes(readings, coarsest=0.1, absurd=10.0)
+    width_mm = readings.series("width_mm")
+    written_s = column.time_s[column.rows][(column.cells != "").to_numpy(bool)]
+    if written_s.min() < readings.time_s[0] - _WEEK_S:
+        notes.append(
+            f"its first usable reading, where --initial-width applies, is on {width_mm.index[0].date()}"
+        )
+    zero_mm = width_mm.iloc[0] if used in WIRE_UNITS else 0.0
+    if used in WIRE_UNITS:
+        notes.append(f"widths are changes since the first reading, at {gauge_factor:g} mm a digit")
+    return Gauge(name, width_mm - zero_mm, notes=tuple(notes), _channel=channel_of(column, zero_mm))
+
+
+def _offset_text(offset_s: float) -> str:
+    if math.isnan(offset_s):
+        return ""
+    hours, minutes = divmod(round(abs(offset_s) / 60), 60)
+    return f"{'-' if offset_s < 0 else '+'}{hours:02}:{minutes:02}"

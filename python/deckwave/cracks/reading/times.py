@@ -1,0 +1,102 @@
+"""Which of a sheet's columns give its times, and their text in each row."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from deckwave.cracks.reading import headings, sheets
+from deckwave.cracks.reading.sheets import Sheet
+from deckwave.errors import InputError
+from deckwave.io.tables import dates
+
+TEXT = "string[pyarrow]"
+_SAMPLE = 500
+
+
+def sample_of(cells: list[str]) -> list[str]:
+    spread = cells[:: 1 + len(cells) // _SAMPLE] + cells[:_SAMPLE]
+    return list(dict.fromkeys(filter(None, map(str.strip, spread))))
+
+
+def time_cells(sheet: Sheet, name: str | None) -> tuple[list[int], list[str]]:
+    """Return the columns that make up the time, and its text in each row."""
+    table, at = sheet.table, sheet.date_column
+    plain = list(map(headings.same, table.headings))
+    if name is not None:
+        named = [
+            c
+            for c, heading in enumerate(table.headings)
+            if headings.same(name) in (plain[c], headings.same(heading.partition(",")[0]))
+        ]
+        if not named:
+            raise InputError(
+                f"has no column '{name}'; give --time-column one of {sheets.quoted(table.headings)}"
+            )
+        at = at if any(map(dates.is_clock, sample_of(table.columns[named[0]]))) else named[0]
+    if plain[at] == "year" and {"month", "day"} <= set(plain):
+        used = [
+            plain.index(part)
+            for part in ("year", "month", "day", "hour", "minute", "second")
+            if part in plain
+        ]
+        rows = zip(*(table.columns[c] for c in used), strict=True)
+        return used, ["{}-{}-{} {}:{:0>2}:{:0>2}".format(*map(str.strip, row), 0, 0, 0) for row in rows]
+    days = table.columns[at]
+    if plain[at + 1 : at + 2] == ["time"] and all(
+        re.fullmatch(r"0(?:[.,]\d+)?", cell) for cell in sample_of(table.columns[at + 1])
+    ):
+        with suppress(ValueError):  # an Excel serial, and the time as a fraction of a day
+            pairs = zip(days, table.columns[at + 1], strict=True)
+            return [at, at + 1], [str(int(day) + float(part.replace(",", ".") or 0)) for day, part in pairs]
+    if not any(re.search(r"\d[:h]\d\d", cell) and not cell.endswith("00:00:00") for cell in sample_of(days)):
+        for c in sorted(range(len(plain)), key=lambda c: abs(c - at - 0.4)):
+            clocks = _clocks(table.columns[c], table.headings[c]) if c != at else None
+            if clocks:
+                # A date may be written only beside the day's first reading.
+                filled = pd.Series(days, dtype=TEXT).str.strip().replace("", None).ffill().fillna("")
+                filled = filled.str.replace(r"[T ]00:00:00$", "", regex=True)
+                return [at, c], (filled + " " + pd.Series(clocks, dtype=TEXT)).tolist()
+    return [at], days
+
+
+def _clocks(cells: list[str], heading: str) -> list[str] | None:
+    """Return a column as times of day, if it holds them."""
+    sample = sample_of(cells)
+    if sum(map(dates.is_clock, sample)) > len(sample) / 2:
+        return cells
+    if (
+        sample
+        and headings.words(heading) in ("hour", "hr")
+        and all(re.fullmatch(r"\d\d?", cell) for cell in sample)
+    ):
+        return [f"{cell.strip()}:00" if cell.strip() else "" for cell in cells]
+    if (
+        sample
+        and headings.words(heading) in ("time", "hhmm")
+        and all(re.fullmatch(r"[012]?\d[0-5]\d|\d\d?", cell) for cell in sample)
+    ):
+        return (
+            [re.sub(r"(..)$", r":\1", cell.strip().zfill(4)) for cell in cells]
+            if max(map(len, sample)) > 2
+            else None
+        )
+    return None
+
+
+def report_undated(sheet: Sheet, cells: list[str], used: list[int], rows: NDArray[np.intp]) -> None:
+    table = sheet.table
+    others = [column for c, column in enumerate(table.columns) if c not in used]
+    lost = [row for row in rows.tolist() if any(sheets.is_number(column[row]) for column in others)]
+    written = [row for row in lost if cells[row].strip()]
+    if len(rows) == len(cells) or len(written) > max(3, len(cells) / 5):
+        raise table.error(
+            (written or rows.tolist())[0],
+            used[0],
+            "is not a date; write it as 2024-03-01 14:30, or give --time-column",
+        )
+    if lost:
+        first = f"the first on line {table.lines[lost[0]]}: '{cells[lost[0]].strip()[:40]}'"
+        sheet.notes.append(f"left out {len(lost):,} row(s) with no readable date ({first})")

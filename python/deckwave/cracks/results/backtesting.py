@@ -1,0 +1,213 @@
+"""Forecasting a gauge's own past, against repeating its last value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deckwave.cracks import paper
+from deckwave.cracks.gauges import Gauge
+from deckwave.cracks.model.daily import DAYS_PER_YEAR, day_numbers
+from deckwave.cracks.model.statespace import StateSpace, check_gauge
+from deckwave.cracks.results.fitting import (
+    DEFAULT_METHOD,
+    METHODS,
+    Gauges,
+    distinct,
+    horizon_days,
+)
+from deckwave.cracks.results.gauge_fit import BAND
+from deckwave.errors import InputError, choose
+from deckwave.io.output import write_json
+from deckwave.io.results import SUMMARY, ResultFormat
+from deckwave.io.tables.writing import write_csv
+from deckwave.models.devices import check_cpu_only, check_training_packages
+from deckwave.progress import Progress, no_progress
+
+FORMAT = ResultFormat("cracks backtest", 1, (SUMMARY, "backtest.csv", "origins.csv"))
+MOST_ORIGINS, LEAST_DAYS_APART, LEAST_DAYS_READ = 16, 7, 15
+_DAY = pd.Timedelta(days=1)
+_CASE = ["method", "horizon_days", "history"]
+
+
+def site_of(gauge: Gauge) -> str:
+    """Return the letters that start the file's name: `pier_a.csv` and `pier2.csv` are both at `pier`."""
+    stem = Path(gauge.source).stem or gauge.name
+    return (re.match(r"[^\W\d_]*", stem.lower()) or [""])[0] or stem
+
+
+def _trials(gauge: Gauge, days: int) -> Iterator[tuple[pd.Timestamp, float, pd.Series]]:
+    """Yield each origin, the last daily mean then known, and the daily means of the horizon's second half."""
+    means = gauge.width_mm.groupby(gauge.width_mm.index.normalize()).mean()
+    if len(means) <= LEAST_DAYS_READ:
+        return
+    first = max(means.index[0] + (28 if days <= 90 else 90) * _DAY, means.index[LEAST_DAYS_READ - 1])
+    if (last := means.index[-1] - days * _DAY) < first:
+        return
+    count = min(MOST_ORIGINS, (last - first).days // LEAST_DAYS_APART + 1)
+    for origin in pd.date_range(first, last, periods=count).normalize():
+        if len(truth := means[origin + (days // 2 + 1) * _DAY : origin + days * _DAY]):
+            yield origin, means[:origin].iloc[-1], truth
+
+
+def _score(method: str, known: Gauge, truth: pd.Series, device: str, seed: int) -> dict[str, float]:
+    if method != DEFAULT_METHOD:
+        middle = paper.fit(method, known.width_mm, device=device, seed=seed).daily_means(truth.index)
+        return {"squared_error": np.mean(np.square(middle - truth))}
+    model = StateSpace(known, seed=seed)
+    columns = day_numbers(truth.index) - model.span[-1] - 1
+    futures = model.futures(columns[-1] + 1)
+    lower, upper = np.quantile(futures.reading[:, columns], BAND, axis=0)
+    return {
+        "squared_error": np.mean(np.square(np.median(futures.width[:, columns], axis=0) - truth)),
+        "coverage": np.mean((lower <= truth) & (truth <= upper)),
+        "band_width_mm": float(np.mean(upper - lower)),
+    }
+
+
+def _tabulate(origins: pd.DataFrame) -> pd.DataFrame:
+    """Average over a gauge's origins, then over a site's gauges, then over sites."""
+
+    def log_ratio(table: pd.DataFrame) -> pd.Series:
+        return 0.5 * np.log(
+            table["squared_error"].clip(1e-18)
+            / table["last_value_squared_error"].where(lambda error: error > 1e-18)
+        )
+
+    figures = ["squared_error", "last_value_squared_error", "coverage", "band_width_mm", "by_origin"]
+    gauges = (
+        origins.assign(by_origin=log_ratio).groupby([*_CASE, "site", "gauge"], sort=False)[figures].mean()
+    )
+    sites = gauges.assign(error_ratio=log_ratio).groupby([*_CASE, "site"], sort=False).mean()
+    table = sites.groupby(_CASE, sort=False).mean()
+    counts = origins.groupby(_CASE, sort=False).agg(
+        origins=("gauge", "size"), gauges=("gauge", "nunique"), sites=("site", "nunique")
+    )
+    ratios = np.exp(table[["error_ratio", "by_origin"]]).rename(
+        columns={"by_origin": "error_ratio_by_origin"}
+    )
+    table = pd.concat([ratios, table[["coverage", "band_width_mm"]], counts], axis=1).round(4).reset_index()
+    return table.sort_values(
+        ["horizon_days", "history"], ascending=[True, False], kind="stable", ignore_index=True
+    )
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """`table` has a row for each method and case; `origins` has one for each forecast made."""
+
+    table: pd.DataFrame
+    origins: pd.DataFrame
+    summary: dict[str, Any]
+
+    def save(self, folder: str | Path) -> list[Path]:
+        writers = {
+            "backtest.csv": partial(write_csv, self.table),
+            "origins.csv": partial(write_csv, self.origins),
+        }
+        return FORMAT.at(folder, map(Path, self.summary["files"])).save(
+            {**writers, SUMMARY: partial(write_json, self.summary)}
+        )
+
+
+def _chosen(names: Sequence[str], known: Sequence[str]) -> list[str]:
+    chosen = list(dict.fromkeys(choose(name, [*known, "all"], "method") for name in names))
+    return list(known) if "all" in chosen else chosen
+
+
+def _summary(gauges: Sequence[Gauge], table: pd.DataFrame, warnings: Iterable[str]) -> dict[str, Any]:
+    files = list(dict.fromkeys(gauge.source for gauge in gauges if gauge.source))
+    return {
+        **FORMAT.heading(),
+        "files": files,
+        "results": table.to_dict("records"),
+        "warnings": list(warnings),
+        "errors": [],
+    }
+
+
+def paper_table(
+    gauges: Iterable[Gauge],
+    *,
+    methods: Sequence[str] = paper.METHODS,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Backtest:
+    """Return the paper's own test of its methods: the last tenth of each series forecast once, with times."""
+    listed = distinct(gauges)
+    rows = paper.compare(
+        listed, methods=_chosen(methods, paper.METHODS), device=device, seed=seed, progress=progress
+    )
+    failed = rows["problem"] != ""
+    problems = (rows["gauge"] + ": " + rows["problem"])[failed].unique()
+    if failed.all():
+        raise InputError("\n".join(problems[:10]))
+    table = rows[~failed].drop(columns=["problem", "runtime"])
+    return Backtest(table, rows, _summary(listed, table, problems))
+
+
+def backtest(
+    gauges: Gauges,
+    *,
+    methods: Sequence[str] = (DEFAULT_METHOD, "linear", "segmented"),
+    horizons: Sequence[str | int] = ("1mo", "8mo"),
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Backtest:
+    """Forecast from up to 16 past dates a gauge and horizon, seeing nothing after each.
+
+    `error_ratio` is a gauge's RMSE over that of repeating its last value, as a geometric mean with sites
+    weighted equally. Below 1, the method is worth having.
+    """
+    chosen = _chosen(methods, METHODS)
+    if set(chosen) & set(paper.NETWORKS):
+        check_training_packages(("torch",))
+    else:
+        check_cpu_only(device, chosen[0])
+    listed, lengths = distinct(gauges), sorted(set(map(horizon_days, horizons)))
+    trials, warnings = [], {}
+    for gauge in listed:
+        try:
+            check_gauge(gauge)
+            if not (found := [(gauge, days, *trial) for days in lengths for trial in _trials(gauge, days)]):
+                raise InputError(
+                    f"too short to backtest: it needs {LEAST_DAYS_READ} days read over 28 days or more "
+                    f"(90 for a horizon beyond 90), and {lengths[0]} days after them"
+                )
+            trials += found
+        except InputError as error:
+            warnings[gauge.name] = f"{gauge.name}: {error}"
+    rows = []
+    for done, (gauge, days, origin, last_mm, truth) in enumerate(trials, 1):
+        known = gauge.before(origin + _DAY)
+        long = (origin - gauge.width_mm.index[0]).days >= DAYS_PER_YEAR
+        trial = {
+            "horizon_days": days,
+            "history": "any" if days <= 90 else "a year or more" if long else "under a year",
+            "site": site_of(gauge),
+            "gauge": gauge.name,
+            "origin": str(origin.date()),
+            "last_value_squared_error": np.mean(np.square(last_mm - truth)),
+        }
+        try:
+            rows += [
+                {"method": method, **trial, **_score(method, known, truth, device, seed)} for method in chosen
+            ]
+        except InputError as error:  # left out for every method, so that all are scored on the same origins
+            warnings.setdefault(gauge.name, f"{gauge.name}: some origins are left out: {error}")
+        progress("Backtesting", done, len(trials))
+    if not rows:
+        raise InputError("\n".join(list(warnings.values())[:10]))
+    origins = pd.DataFrame(rows)
+    origins = origins.reindex(columns=list(dict.fromkeys([*origins, "coverage", "band_width_mm"])))
+    table = _tabulate(origins)
+    return Backtest(table, origins, _summary(listed, table, warnings.values()))

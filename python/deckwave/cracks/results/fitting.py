@@ -1,0 +1,170 @@
+"""Fitting gauges, and turning each fit into a forecast and its answers."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from deckwave.cracks import paper
+from deckwave.cracks.gauges import Gauge
+from deckwave.cracks.model.daily import dates, day_numbers
+from deckwave.cracks.model.statespace import StateSpace
+from deckwave.cracks.reading.downloads import join_downloads
+from deckwave.cracks.reading.files import read
+from deckwave.cracks.reading.headings import same
+from deckwave.cracks.results import limits
+from deckwave.cracks.results.forecast import Forecast
+from deckwave.cracks.results.gauge_fit import GaugeFit, Question
+from deckwave.errors import InputError, choose, first_few
+from deckwave.models.devices import check_cpu_only
+from deckwave.progress import Progress, no_progress
+from deckwave.units import parse_date, parse_duration_days, parse_width_mm
+
+DEFAULT_METHOD = "state-space"
+METHODS = (DEFAULT_METHOD, *paper.METHODS)
+MOST_HORIZON_DAYS = 3653
+Gauges = Gauge | str | Path | Iterable[Gauge | str | Path]  # a path is read with no options
+
+
+def horizon_days(horizon: str | int) -> int:
+    days = parse_duration_days(horizon) if isinstance(horizon, str) else int(horizon)
+    if not 1 <= days <= MOST_HORIZON_DAYS:
+        raise InputError(f"a horizon runs from one day to ten years, not {horizon}")
+    return days
+
+
+def distinct(gauges: Gauges) -> list[Gauge]:
+    """Return the gauges with names that differ: where two are alike, their files' names go before them."""
+    given = [gauges] if isinstance(gauges, Gauge | str | Path | pd.DataFrame | pd.Series) else gauges
+    listed = join_downloads(
+        [gauge for one in given for gauge in ([one] if isinstance(one, Gauge) else read(one))]
+    )
+    if not listed:
+        raise InputError("there is no gauge to forecast")
+    for prefix in (lambda source: Path(source).stem, str):
+        counts = Counter(gauge.name for gauge in listed)
+        listed = [
+            replace(gauge, name=f"{prefix(gauge.source)}: {gauge.name.rpartition(': ')[2]}")
+            if counts[gauge.name] > 1
+            else gauge
+            for gauge in listed
+        ]
+    if len({gauge.name for gauge in listed}) < len(listed):
+        raise InputError("the same gauge is given twice; name each file once")
+    return listed
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Fitted gauges, and why any others could not be."""
+
+    method: str
+    _fits: list[GaugeFit]
+    _unusable: list[Gauge]
+
+    def forecast(
+        self,
+        horizon: str | int | None = None,
+        *,
+        limit: str | float | None = None,
+        initial_width: str | float | Mapping[str, str | float] | None = None,
+        by: str | date | None = None,
+        progress: Progress = no_progress,
+    ) -> Forecast:
+        """Forecast each gauge's daily mean from its last reading, for a year or up to the date `by`.
+
+        `horizon` is days, or text such as `8mo`. Widths are mm, or text such as `0.012in`; a limit may be named.
+        `initial_width` may map gauges' names to theirs.
+        """
+        day = None if by is None else parse_date(by)
+        if horizon is None:
+            last = [dates(fit.model.span[-1:])[0].date() for fit in self._fits]
+            if day and day <= max(last):
+                raise InputError(f"{day} is not after the last reading, on {max(last)}; give a later date")
+            if day and (day - min(last)).days > MOST_HORIZON_DAYS:
+                raise InputError(
+                    f"{day} is over ten years after a gauge's last reading, on {min(last)}; give an earlier date"
+                )
+            horizon = f"{(day - min(last)).days}d" if day else "1y"
+        initials_mm = self._initial_widths_mm(initial_width)
+        limit_mm = None if limit is None else limits.limit_mm(limit)
+        if not math.isfinite(limit_mm or 0):
+            raise InputError("a limit's width must be finite")
+        if day and limit is None:
+            raise InputError("a date asks for the chance of passing a limit; give --limit too")
+        days, forecasts = horizon_days(horizon), []
+        for fit, initial_mm in zip(self._fits, initials_mm, strict=True):
+            forecasts.append(fit.forecast(Question(days, limit_mm, initial_mm, day)))
+            progress("Forecasting", len(forecasts), len(self._fits))
+        line = self._fits[0].line
+        settings = {
+            "method": self.method,
+            "runtime": line.runtime if line else "Numba",
+            "horizon_days": days,
+            "initial_width_mm": None if isinstance(initial_width, Mapping) else initials_mm[0],
+        }
+        cautions = [
+            f"{self.method} is the paper's method, which forecasts real gauges worse than the default does. It has no "
+            "band: the default's is shown, widened to hold it. Growth and steps are the default's too"
+        ] * bool(line)
+        if settings["initial_width_mm"] is not None and len(forecasts) > 1:
+            cautions.append("one --initial-width serves all the gauges; give each its own if they differ")
+        return Forecast._of(forecasts, self._unusable, settings, cautions)
+
+    def _initial_widths_mm(self, given: str | float | Mapping[str, str | float] | None) -> list[float | None]:
+        names = [fit.gauge.name for fit in self._fits]
+        if given is None:
+            return [None] * len(names)
+        widths_mm, known = {}, set(map(same, (*names, *(gauge.name for gauge in self._unusable))))
+        for name, width in (given if isinstance(given, Mapping) else dict.fromkeys(names, given)).items():
+            if same(name) not in known:
+                raise InputError(
+                    f"--initial-width names no gauge '{name}'; use one of {first_few(names, 20)}"
+                )
+            widths_mm[same(name)] = parse_width_mm(width) if isinstance(width, str) else width
+        if not all(0 <= width_mm < math.inf for width_mm in widths_mm.values()):
+            raise InputError("an initial width cannot be negative, and a width must be finite")
+        return [widths_mm.get(same(name)) for name in names]
+
+
+def fit(
+    gauges: Gauges,
+    *,
+    method: str = DEFAULT_METHOD,
+    resets: Sequence[str | date] = (),
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Fit:
+    """Fit each gauge. One that cannot be fitted is reported in the forecast; if none can be, this raises.
+
+    `resets` are the dates on which the gauges are known to have been moved or zeroed.
+    """
+    method, listed = choose(method, METHODS, "method"), distinct(gauges)
+    if method not in paper.NETWORKS:
+        check_cpu_only(device, method)
+    reset_days = day_numbers(pd.DatetimeIndex([parse_date(day) for day in resets])).tolist()
+    fits, unusable = [], []
+    for gauge in listed:
+        try:
+            model = StateSpace(gauge, reset_days=reset_days, seed=seed)
+            line = (
+                None
+                if method == DEFAULT_METHOD
+                else paper.fit(method, gauge.width_mm, device=device, seed=seed)
+            )
+            fits.append(GaugeFit(gauge, model, line))
+        except InputError as error:
+            unusable.append(replace(gauge, problem=str(error)))
+        progress("Fitting", len(fits) + len(unusable), len(listed))
+    if not fits:
+        raise InputError(
+            "\n".join(f"{gauge.source or 'gauge'}: {gauge.name}: {gauge.problem}" for gauge in unusable[:10])
+        )
+    return Fit(method, fits, unusable)

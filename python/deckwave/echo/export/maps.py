@@ -1,0 +1,206 @@
+"""Plan maps, to scale, with a cell for each test point and nothing drawn between points."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, TwoSlopeNorm
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from deckwave.echo.survey.cells import Cells, points_of
+from deckwave.plots import BLUE, GREY, ORANGE, new_figure
+from deckwave.units import UNITS, Units
+
+SOUND, DEFECT, UNSCORED = BLUE, ORANGE, GREY
+# The step at the middle is the threshold.
+COLOURS = LinearSegmentedColormap.from_list(
+    "verdict", [(0, SOUND), (0.499, "#cfe3f1"), (0.501, "#fdc57a"), (1, DEFECT)]
+).with_extremes(bad=UNSCORED)
+_UNTESTED: dict[str, Any] = {"facecolor": "white", "edgecolor": "#b0b0b0", "hatch": "////", "linewidth": 0}
+_OVERRIDDEN: dict[str, Any] = {
+    "marker": "o",
+    "markersize": 4,
+    "color": "black",
+    "markerfacecolor": "white",
+    "linewidth": 0,
+}
+MAX_PANELS = 240
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A value for each of one grid's points. NaN is drawn as unscored, or not at all if `hide_nan`."""
+
+    title: str
+    cells: Cells
+    values: NDArray[Any]
+    threshold: float = 0.5
+    hide_nan: bool = False
+    overridden: NDArray[Any] | None = None
+
+
+def _scale(threshold: float) -> TwoSlopeNorm:
+    return TwoSlopeNorm(float(np.clip(threshold, 1e-6, 1 - 1e-6)), 0, 1)
+
+
+def _bounds(cells: Cells) -> NDArray[Any]:
+    """The lower left and upper right corners of a panel."""
+    if len(cells.centres_m) == 1:
+        return np.asarray(cells.centres_m + np.array([[-1], [1]]))
+    return np.array([cells.polygons_m.min(axis=(0, 1)), cells.polygons_m.max(axis=(0, 1))])
+
+
+def _draw_panel(axes: Axes, panel: Panel, width_in: float, height_in: float, unit: str) -> None:
+    cells, bounds = panel.cells, _bounds(panel.cells)
+    shown = ~(np.isnan(panel.values) & panel.hide_nan)
+    colours = COLOURS(_scale(panel.threshold)(np.ma.masked_invalid(panel.values[shown])))
+    axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **_UNTESTED))
+    if lone := len(cells.centres_m) == 1:
+        axes.scatter(
+            cells.centres_m[shown, 0], cells.centres_m[shown, 1], s=120, c=colours, edgecolors="black"
+        )
+        axes.text(0.5, 0.3, "one point: no area", transform=axes.transAxes, ha="center", backgroundcolor="w")
+    else:
+        polygons: Any = cells.polygons_m[shown]
+        axes.add_collection(PolyCollection(polygons, facecolors=colours, linewidths=0, antialiased=False))
+    if panel.overridden is not None:
+        axes.plot(*cells.centres_m[panel.overridden].T, **_OVERRIDDEN)
+    axes.set(xlim=bounds[:, 0], ylim=bounds[:, 1], aspect="equal")
+    spans = bounds[1] - bounds[0]
+    lengths_in = spans * min(width_in / spans[0], height_in / spans[1])
+    digits = len(f"{np.abs(bounds[:, 0]).max():.1f}")
+    labels_in = (0.2 + 0.07 * digits, 0.3)
+    for index, axis in enumerate((axes.xaxis, axes.yaxis)):
+        room = int(lengths_in[index] / labels_in[index])
+        if lone or room < 2:
+            axis.set_ticks([round(float(np.median(cells.centres_m[:, index])), 2)])
+        else:
+            axis.set_major_locator(MaxNLocator(min(room, 8), steps=[1, 2, 5, 10], min_n_ticks=1))
+    axes.ticklabel_format(useOffset=False, style="plain")
+    axes.set_title(
+        "\n".join(textwrap.shorten(line, 70) for line in panel.title.split("\n", 1)),
+        fontsize=9,
+        parse_math=False,
+    )
+    axes.set_xlabel(f"x ({unit})", fontsize=8, labelpad=1)
+    axes.set_ylabel(f"y ({unit})", fontsize=8, labelpad=1)
+    axes.tick_params(labelsize=7)
+
+
+def draw_sheet(
+    sets: list[list[Panel]],
+    title: str,
+    unit: str,
+    threshold: float | None,
+    blank: str = "no hit, or no label",
+) -> Figure:
+    """Draw sets of panels, each set side by side. With no one `threshold`, the colour bar is in words."""
+    per_set = max(map(len, sets))
+    if len(sets) * per_set > MAX_PANELS:
+        title += f"\nOnly the first {MAX_PANELS // per_set} of {len(sets)} grids are drawn"
+        sets = sets[: MAX_PANELS // per_set]
+    spans = np.array([np.ptp(_bounds(panels[0].cells), axis=0) for panels in sets])
+    aspect = float(np.clip(np.median(spans[:, 0] / spans[:, 1]), 0.3, 10))
+    sets_across = int(np.clip(round(math.sqrt(1.3 * len(sets) / (aspect * per_set))), 1, len(sets)))
+    if per_set > 2:  # methods are compared, so each keeps to a column
+        sets_across = 1
+    columns = 1 if aspect > 2.5 and sets_across == 1 else sets_across * per_set
+    rows = math.ceil(len(sets) * per_set / columns)
+    width_in = max(2.4, min(10 / columns, 6 * aspect))
+    size_in = (
+        max(8.0, columns * (width_in + 0.5)),
+        rows * (width_in / aspect + 0.7 + 0.15 * ("\n" in sets[0][0].title)) + 1.3 + 0.2 * title.count("\n"),
+    )
+    figure = new_figure(*size_in)
+    body, key = figure.subfigures(2, 1, squeeze=False, height_ratios=[size_in[1] - 0.75, 0.75]).flat
+    layout = body.add_gridspec(rows, columns)
+    for index, panels in enumerate(sets):
+        for offset, panel in enumerate(panels):
+            axes = body.add_subplot(layout[divmod(index * per_set + offset, columns)])
+            _draw_panel(axes, panel, width_in, width_in / aspect, unit)
+    body.suptitle(title, fontsize=11, parse_math=False)
+
+    middle = 0.5 if threshold is None else threshold
+    bar = key.colorbar(
+        ScalarMappable(_scale(middle), COLOURS),
+        cax=key.add_axes((0.08, 0.6, 0.5, 0.22)),
+        orientation="horizontal",
+    )
+    limit = "threshold" if threshold is None else f"{threshold:.2f}"
+    bar.set_ticks([0, middle, 1], labels=["0 (sound)", limit, "1 (defect)"], fontsize=8)
+    bar.set_label("probability of a defect", fontsize=8, labelpad=1)
+    kinds: list[Any] = [Patch(label=blank, **_UNTESTED)]
+    if any(panels[0].overridden is not None for panels in sets):
+        kinds.append(Line2D([], [], label="the engineer's finding", **_OVERRIDDEN))
+    if not all(panel.hide_nan for panels in sets for panel in panels):
+        kinds.insert(0, Patch(facecolor=UNSCORED, label="unscored"))
+    key.legend(handles=kinds, loc="center right", ncols=2, frameon=False, fontsize=8)
+    return figure
+
+
+def truth_panel(name: str, cells: Cells, points: pd.DataFrame) -> Panel:
+    return Panel(f"{name}: ground truth", cells, points["truth"].to_numpy(), hide_nan=True)
+
+
+def draw_scan(hits: pd.DataFrame, summary: dict[str, Any], units: Units = UNITS["si"]) -> Figure:
+    """Draw a panel for each grid, with its ground truth beside it where it has labels."""
+    threshold = summary["model"]["threshold"]
+    unit, scale = (units.length, units.per_m) if summary["coordinates"] == "metres" else ("grid steps", 1.0)
+    sets = []
+    for (deck, grid), rows in hits.dropna(subset=["x_m", "y_m"]).groupby(["deck", "grid"], sort=False):
+        cells, points = points_of(rows)
+        name = f"{deck}, grid {grid}"
+        overridden = cells.point[rows["finding"] != ""] if "findings" in summary else None
+        cells = replace(cells, centres_m=cells.centres_m * scale, polygons_m=cells.polygons_m * scale)
+        sets.append([Panel(name, cells, points["p_defect"].to_numpy(), threshold, overridden=overridden)])
+        if points["truth"].notna().any():
+            sets[-1].append(truth_panel(name, cells, points))
+    scored = summary["hits"] - summary["unscored"]
+    answer = (
+        f"{summary['defect_fraction']:.0%} of {scored:,} scored hits called defective"
+        if scored
+        else "no hit scored"
+    )
+    title = f"{summary['model']['method']}: {answer}"
+    if any(
+        reference.get("doubtful")
+        for deck in summary.get("decks", ())
+        for reference in deck.get("references", ())
+    ):
+        title += "\nNO SOUND REFERENCE was found: areas drawn as sound may be delaminated too"
+    if summary["warnings"]:
+        title += f"\nRead with the warnings in summary.json ({len(summary['warnings'])})"
+    return draw_sheet(sets, title, unit, threshold)
+
+
+def draw_comparison(points: dict[str, pd.DataFrame], title: str, unit: str) -> Figure | None:
+    """Draw each grid's ground truth, then each method's map. Return None if no tested hit has a place."""
+    sets: dict[tuple[str, str], list[Panel]] = {}
+    for method, hits in points.items():
+        for (deck, grid), rows in hits.dropna(subset=["x_m", "y_m"]).groupby(["deck", "grid"], sort=False):
+            if (rows["label"] != "").any():
+                cells, values = points_of(rows)
+                truth = Panel(
+                    f"{deck}, grid {grid}\nground truth", cells, values["truth"].to_numpy(), hide_nan=True
+                )
+                panel = Panel(
+                    f"{deck}, grid {grid}\n{PurePath(method).name}",
+                    cells,
+                    np.asarray(values["p_defect"]),
+                    hide_nan=True,
+                )
+                sets.setdefault((deck, grid), [truth]).append(panel)
+    return draw_sheet(list(sets.values()), title, unit, None, blank="not tested") if sets else None

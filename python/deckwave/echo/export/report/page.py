@@ -1,0 +1,70 @@
+"""Putting the page together."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from jinja2 import Environment, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from deckwave.echo.export.report import answer, tables
+from deckwave.echo.export.report.evidence import SPAN_MS, gather
+from deckwave.echo.export.report.payload import packed, payload
+from deckwave.phrases import counted
+from deckwave.units import Units
+
+if TYPE_CHECKING:
+    from deckwave.echo.scan import Scan
+
+_SCRIPTS = ("data.js", "plots.js", "map.js", "hit.js", "bscan.js", "main.js")
+
+
+def _asset(name: str) -> str:
+    return (files("deckwave.echo.export.report") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _policy(scripts: list[str]) -> str:
+    """Allow these scripts and no others, and nothing from outside the file."""
+    digests = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
+    return (
+        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data: blob:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+
+
+def render(scan: Scan, units: Units, quantities: pd.DataFrame, patches: pd.DataFrame) -> str:
+    """Return the page. The survey's files are read again, for the waveforms."""
+    hits, summary = scan.hits.reset_index(drop=True), scan.summary
+    evidence = gather(scan._survey, hits, summary["model"]["method"])
+    scripts = [get_plotlyjs().replace("\r\n", "\n"), "\n".join(map(_asset, _SCRIPTS))]
+    decks, again = [str(deck["deck"]) for deck in summary["decks"]], tables.hits_to_repeat(hits)
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    page = environment.from_string(_asset("report.html")).render(
+        subject=", ".join(decks) if len(decks) <= 4 else counted(len(decks), "deck"),
+        summary=summary,
+        hit_count=counted(len(hits), "hit"),
+        headlines=answer.headlines(hits, summary, units, quantities, patches),
+        doubts=answer.doubts(hits, summary, quantities, len(again)),
+        quantities=tables.quantity_tables(quantities, units),
+        patches=tables.patch_table(patches, units),
+        findings=tables.finding_table(hits, summary, units),
+        again=tables.repeat_table(again, summary, units),
+        references=tables.reference_table(summary, units),
+        record=tables.record(summary, units),
+        has_map=summary["coordinates"] != "none",
+        has_evidence=evidence is not None,
+        highest_khz=evidence and int(evidence.waveforms.shape[1] / SPAN_MS / 2),
+        data=packed(payload(hits, summary, units, patches, evidence)),
+        evidence=packed(evidence.waveforms.tobytes() + evidence.spectra.tobytes() if evidence else b""),
+        policy=_policy(scripts),
+        style=_asset("report.css"),
+        scripts=scripts,
+    )
+    return page.encode(errors="backslashreplace").decode()  # a file's name need not be valid Unicode

@@ -1,0 +1,157 @@
+"""What the page's script draws from: the grids, their layers, and each hit with its evidence."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+
+from deckwave.echo.export.report.evidence import (
+    BANDS_KHZ,
+    LEAD_MS,
+    NO_VALUE,
+    SPAN_MS,
+    Evidence,
+    sound_spectra,
+)
+from deckwave.echo.export.report.layers import layers_of
+from deckwave.echo.export.report.wording import FLAG_MEANINGS, place_unit
+from deckwave.echo.survey.cells import Cells, cells_of
+from deckwave.units import Units
+
+_CORNER_STEPS = 1000  # corners are whole numbers of this part of a step from the centre, which packs well
+_WORDS = ("file", "deck", "grid", "verdict", "flags", "error", "label", "grade", "mode")
+_FINDING_WORDS = ("finding", "finding_source", "scan_verdict")
+
+
+def packed(content: bytes) -> str:
+    return base64.b64encode(zlib.compress(content, 4)).decode()
+
+
+def _numbers(values: Any, decimals: int) -> list[Any]:
+    rounded = np.round(np.asarray(values, float), decimals)
+    return list(np.where(np.isfinite(rounded), rounded.astype(object), np.array(None)).tolist())
+
+
+def _words(values: pd.Series) -> dict[str, Any]:
+    codes, words = pd.factorize(values.fillna(""))
+    return {"codes": codes.tolist(), "words": [str(word) for word in words]}
+
+
+def _turn(cells: Cells) -> float:
+    """The angle from x to the grid's rows; 0 for scattered points."""
+    if cells.polygons_m.shape[1] != 4 or len(cells.centres_m) < 2:
+        return 0.0
+    sides = (cells.polygons_m[:, 1] - cells.polygons_m[:, 0]) @ [1, 1j]
+    bearing = np.exp(4j * np.angle(sides)).mean()
+    return round(float(np.angle(bearing)) / 4, 9) if abs(bearing) > 0.99 else 0.0
+
+
+def _outlines(patches: pd.DataFrame, scale: float) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": str(name),
+            "rings": [
+                _numbers(shapely.get_coordinates(ring).T * scale, 4)
+                for ring in shapely.get_rings(shapely.get_parts(outline))
+            ],
+        }
+        for name, outline in zip(patches["id"], patches["outline"], strict=True)
+    ]
+
+
+def _grid(cells: Cells, scale: float) -> dict[str, Any]:
+    lone = len(cells.centres_m) == 1
+    step_m = np.ones(2) / scale if lone else np.array(cells.step_m)
+    offsets_m = cells.polygons_m - cells.centres_m[:, None]
+    if lone:
+        offsets_m = np.array([[(-1, 0), (0, -1), (1, 0), (0, 1)]]) * step_m / 4
+    corner_m = step_m.min() / _CORNER_STEPS
+    return {
+        "x": _numbers(cells.centres_m[:, 0] * scale, 5),
+        "y": _numbers(cells.centres_m[:, 1] * scale, 5),
+        "corners": np.round(offsets_m / corner_m).astype(int).reshape(len(offsets_m), -1).tolist(),
+        "cornerUnit": corner_m * scale,
+        "step": (step_m * scale).tolist(),
+        "turn": _turn(cells),
+    }
+
+
+def _grids(
+    hits: pd.DataFrame, patches: pd.DataFrame, scale: float
+) -> tuple[list[dict[str, Any]], NDArray[np.intp]]:
+    """Return the grids that have places, and each hit's point, counted through all of them, or -1."""
+    grids: list[dict[str, Any]] = []
+    point, first = np.full(len(hits), -1, np.intp), 0
+    cut = dict(iter(patches.groupby(["deck", "grid"], sort=False))) if len(patches) else {}
+    places_m = hits[["x_m", "y_m"]].to_numpy(float)
+    for (deck, grid), rows in hits.groupby(["deck", "grid"], sort=False).indices.items():
+        cells = cells_of(places_m[rows])
+        if len(cells.centres_m):
+            point[rows] = np.where(cells.point >= 0, first + cells.point, -1)
+            outlines = _outlines(cut[deck, grid], scale) if (deck, grid) in cut else []
+            name = f"{deck}, grid {grid}"
+            grids.append({"name": name, "first": first, "outlines": outlines, **_grid(cells, scale)})
+            first += len(cells.centres_m)
+    return grids, point
+
+
+def payload(
+    hits: pd.DataFrame,
+    summary: dict[str, Any],
+    units: Units,
+    patches: pd.DataFrame,
+    evidence: Evidence | None,
+) -> bytes:
+    """Return JSON, in the units that are shown."""
+    unit, scale = place_unit(summary, units)
+    grids, point = _grids(hits, patches, scale)
+    layers = layers_of(hits, point, summary["model"]["threshold"], units) if grids else []
+    numbers = {"record": hits["record"].astype(int).tolist(), "point": point.tolist()}
+    shown = {
+        "p_hit": ("p_hit", 1, 2),
+        "p_defect": ("scan_p_defect" if "findings" in summary else "p_defect", 1, 2),
+        "p_low": ("p_low", 1, 2),
+        "p_high": ("p_high", 1, 2),
+        "peak_khz": ("peak_hz", 1e-3, 2),
+        "thickness_khz": ("thickness_hz", 1e-3, 2),
+        "depth": ("depth_m", units.small_per_m, 1),
+    }
+    for name, (column, factor, decimals) in shown.items():
+        if column in hits:
+            numbers[name] = _numbers(pd.to_numeric(hits[column], errors="coerce") * factor, decimals)
+    about = None
+    if evidence:
+        spectra, which = sound_spectra(hits, summary, evidence)
+        numbers |= {
+            name: _numbers(column, 1 if name == "top_db" else 4) for name, column in evidence.facts.items()
+        }
+        amplitudes = evidence.facts["amplitude"].fillna(0)
+        numbers["amplitude"] = [float(f"{amplitude:.4g}") for amplitude in amplitudes]
+        numbers["reference"] = which.tolist()
+        about = {
+            "samples": evidence.waveforms.shape[1],
+            "noValue": NO_VALUE,
+            "leadMs": LEAD_MS,
+            "spanMs": SPAN_MS,
+            "bandsKhz": _numbers(BANDS_KHZ, 4),
+            "references": [{**spectrum, "db": _numbers(spectrum["db"], 1)} for spectrum in spectra],
+        }
+    worded = (*_WORDS, *(_FINDING_WORDS if "findings" in summary else ()))
+    content = {
+        "unit": unit,
+        "smallUnit": units.small,
+        "grids": grids,
+        "layers": [{**vars(layer), "entries": layer.entries.tolist()} for layer in layers],
+        "numbers": numbers,
+        "words": {name: _words(hits[name]) for name in worded if name in hits},
+        "flagMeanings": FLAG_MEANINGS,
+        "evidence": about,
+    }
+    return json.dumps(content, separators=(",", ":"), allow_nan=False).encode()

@@ -1,0 +1,224 @@
+"""The report's tables, as text in the units that are shown."""
+
+from __future__ import annotations
+
+import platform
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+import plotly
+
+from deckwave.echo.export.report.layers import needs_another_hit
+from deckwave.echo.export.report.wording import NONE, between, is_known, number, percent, place_unit, size
+from deckwave.echo.repair.quantities import element_states
+from deckwave.echo.verdicts.advice import HIT_AGAIN, reasons
+from deckwave.errors import first_few
+from deckwave.phrases import counted
+from deckwave.units import Units
+
+MOST_ROWS, MOST_HITS = 1000, 200
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` maps headings to cells; those in `words` are not numbers. `hits` links each row to a hit."""
+
+    columns: dict[str, list[str]]
+    words: tuple[str, ...]
+    caption: str = ""
+    note: str = ""
+    hits: list[int] = field(default_factory=list)
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*self.columns.values(), strict=True))
+
+
+def _texts(values: Iterable[Any]) -> list[str]:
+    return ["" if pd.isna(value) else str(value) for value in values]
+
+
+def _numbers(values: pd.Series, factor: float = 1.0, decimals: int = 2) -> list[str]:
+    return [number(value, decimals) for value in values.astype(float) * factor]
+
+
+def _sizes(areas_m2: pd.Series, units: Units) -> list[str]:
+    return [size(area) for area in areas_m2.astype(float) * units.per_m2]
+
+
+def _rest(rows: pd.DataFrame, shown: int, file: str) -> str:
+    return f"The first {shown:,} of {len(rows):,} are listed; {file} has them all." * (len(rows) > shown)
+
+
+def _areas(rows: pd.DataFrame, names: list[str], caption: str, units: Units) -> Table:
+    note, rows = _rest(rows, MOST_ROWS, "quantities.csv"), rows.head(MOST_ROWS)
+    columns = {name.capitalize(): _texts(rows[name]) for name in names}
+    columns |= {"Scored": _sizes(rows["scored_m2"], units)}
+    columns |= {"Delaminated": _sizes(rows["defect_m2"], units)}
+    columns |= {"%": _numbers(rows["defect_percent"], decimals=1)}
+    if rows["defect_low_m2"].notna().any():
+        bounds = rows[["defect_low_m2", "defect_high_m2"]].to_numpy(float) * units.per_m2
+        columns["90% interval"] = [between(*pair) for pair in bounds]
+    for name in ("sound", "unscored", "untested", "whole"):
+        columns[name.capitalize()] = _sizes(rows[f"{name}_m2"], units)
+    return Table(columns, ("Deck", "Grid", "Span"), f"{caption}, {units.area}", note)
+
+
+def quantity_tables(quantities: pd.DataFrame, units: Units) -> list[Table]:
+    if not len(quantities):
+        return []
+    decks, grids, spans, total = (
+        quantities[quantities["scope"] == scope] for scope in ("deck", "grid", "span", "all")
+    )
+    several = len(decks) > 1
+    listed = pd.concat([total.assign(deck="All decks"), decks]) if several else decks
+    tables = [_areas(listed, ["deck"], "By deck", units)]
+    if len(spans):
+        tables.append(_areas(spans, ["deck", "span"], "By span", units))
+    if len(grids) > len(decks):
+        tables.append(_areas(grids, ["deck", "grid"], "By grid", units))
+    if listed["good_m2"].notna().any():
+        rows = listed.head(MOST_ROWS)
+        columns = {"Deck": _texts(rows["deck"])}
+        for grade in ("good", "fair", "poor", "serious"):
+            shares = rows[f"{grade}_m2"] / rows["scored_m2"]
+            areas = _sizes(rows[f"{grade}_m2"], units)
+            columns[grade.capitalize()] = [f"{a} ({percent(s)})" for a, s in zip(areas, shares, strict=True)]
+        note = "Fair also holds sound points that ring oddly, so grades need not add up to the verdicts."
+        tables.append(Table(columns, ("Deck",), f"By grade, {units.area}", note))
+    if len(states := element_states(quantities).head(MOST_ROWS)):
+        columns = {name.capitalize(): _texts(states[name]) for name in ("deck", "element", "defect")}
+        columns |= {"Total": _numbers(states["total"], decimals=1)}
+        columns |= {f"CS{n}": _numbers(states[f"cs{n}"], decimals=1) for n in range(1, 5)}
+        note = f"CS is the condition state: {'; '.join(dict.fromkeys(_texts(states['note'])))}."
+        tables.append(Table(columns, ("Deck", "Element", "Defect"), "AASHTO element quantities, ft²", note))
+    return tables
+
+
+def patch_table(patches: pd.DataFrame, units: Units) -> Table | None:
+    if not len(patches):
+        return None
+    rows = patches.head(MOST_ROWS)
+    columns = {"Patch": _texts(rows["id"]), "Deck": _texts(rows["deck"]), "Grid": _texts(rows["grid"])}
+    for heading, name in (("x", "x_m"), ("y", "y_m"), ("Length", "length_m"), ("Width", "width_m")):
+        columns[f"{heading}, {units.length}"] = _numbers(rows[name], units.per_m)
+    for heading, name in (("Delaminated", "defect_m2"), ("Saw-cut", "cut_m2")):
+        columns[f"{heading}, {units.area}"] = _sizes(rows[name], units)
+    if rows["cost"].notna().any():
+        columns["Cost"] = _numbers(rows["cost"])
+    note = "The place is the low corner of the rectangle around the cut, and the length runs along x. "
+    return Table(columns, ("Patch", "Deck", "Grid"), note=note + _rest(patches, MOST_ROWS, "patches.csv"))
+
+
+def _hit_table(
+    rows: pd.DataFrame, summary: dict[str, Any], units: Units, more: dict[str, list[str]], note: str
+) -> Table:
+    unit, scale = place_unit(summary, units)
+    numbered = rows["record"].any()
+    names = [
+        f"{file}, record {record}" if numbered else file for file, record in rows[["file", "record"]].values
+    ]
+    columns = {"Hit": names, "Deck": _texts(rows["deck"]), "Grid": _texts(rows["grid"])}
+    if summary["coordinates"] != "none":
+        decimals = 2 if summary["coordinates"] == "metres" else 0
+        columns |= {
+            f"{axis},\N{NO-BREAK SPACE}{unit}": _numbers(rows[f"{axis}_m"], scale, decimals) for axis in "xy"
+        }
+    return Table(columns | more, ("Hit", "Deck", "Grid", *more), note=note, hits=rows.index.tolist())
+
+
+def hits_to_repeat(hits: pd.DataFrame) -> pd.DataFrame:
+    """Unscored hits come first, since nothing is known there."""
+    rows = hits[needs_another_hit(hits)]
+    return rows.iloc[(rows["verdict"] != "unscored").to_numpy().argsort(kind="stable")]
+
+
+def repeat_table(again: pd.DataFrame, summary: dict[str, Any], units: Units) -> Table | None:
+    if not len(again):
+        return None
+    rows = again.head(MOST_HITS)
+    why = [
+        hit["error"] or "; ".join(HIT_AGAIN[flag] for flag in reasons(hit)) or "it could not be scored"
+        for hit in rows[["flags", "error"]].to_dict("records")
+    ]
+    more = {"Verdict": _texts(rows["verdict"]), "Why": why}
+    return _hit_table(rows, summary, units, more, _rest(again, MOST_HITS, "hits.csv"))
+
+
+def finding_table(hits: pd.DataFrame, summary: dict[str, Any], units: Units) -> Table | None:
+    if "findings" not in summary or not len(found := hits[hits["finding"].fillna("") != ""]):
+        return None
+    found = found.iloc[(found["verdict"] == found["scan_verdict"]).to_numpy().argsort(kind="stable")]
+    rows = found.head(MOST_HITS)
+    named = {"Finding": "finding", "Source": "finding_source", "The scan said": "scan_verdict"}
+    more = {heading: _texts(rows[name]) for heading, name in named.items()}
+    return _hit_table(rows, summary, units, more, _rest(found, MOST_HITS, "hits.csv"))
+
+
+def reference_table(summary: dict[str, Any], units: Units) -> Table | None:
+    decks = summary["decks"]
+    entries = [{"deck": deck["deck"], **entry} for deck in decks for entry in deck.get("references", ())]
+    if not entries:
+        return None
+    names = ["deck", "source", "doubtful", "hits_scored", "sound_hits", "thickness_hz"]
+    rows = pd.DataFrame(entries[:MOST_ROWS]).reindex(columns=[*names, "implied_wave_speed_m_s"])
+    sources = {"survey": "learnt from this survey", "given": "given", "physics": "none: physics alone"}
+    columns = {
+        "Deck": _texts(rows["deck"]),
+        "Source": [
+            sources.get(source, source) + ", and doubtful" * (doubtful is True)
+            for source, doubtful in zip(rows["source"], rows["doubtful"].tolist(), strict=True)
+        ],
+        "Hits scored": _numbers(rows["hits_scored"], decimals=0),
+        "Sound hits in it": _numbers(rows["sound_hits"], decimals=0),
+        "Thickness peak, kHz": _numbers(rows["thickness_hz"], 1e-3, 1),
+        f"Implied wave speed, {units.length}/s": _numbers(rows["implied_wave_speed_m_s"], units.per_m, 0),
+    }
+    return Table(columns, ("Deck", "Source"), "Sound references")
+
+
+def _setting(name: str, value: Any, units: Units) -> tuple[str, str]:
+    """A setting's name ends in its unit, and it is shown in the report's own."""
+    endings = {
+        "_m_s": (units.per_m, f"{units.length}/s"),
+        "_per_m2": (1 / units.per_m2, f"per {units.area}"),
+        "_m2": (units.per_m2, units.area),
+        "_m": (units.per_m, units.length),
+        "_hz": (1.0, "Hz"),
+        "_deg": (1.0, "degrees"),
+    }
+    ending = next((ending for ending in endings if name.endswith(ending)), "")
+    words = name.removesuffix(ending).replace("_", " ").capitalize()
+    if isinstance(value, bool):
+        return words, "yes" if value else "no"
+    if value is None or value == "" or (isinstance(value, float) and not is_known(value)):
+        return words, NONE
+    if ending and isinstance(value, int | float):
+        return words, f"{value * endings[ending][0]:,.6g} {endings[ending][1]}"
+    return words, ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def record(summary: dict[str, Any], units: Units) -> list[tuple[str, str]]:
+    """Return what is needed to repeat the scan, as names and values."""
+    model = summary["model"]
+    facts = [("Survey", summary["survey"]), ("Date of the survey", str(summary.get("date") or "not given"))]
+    facts.append(("Hits", f"{summary['hits']:,}, at {counted(summary.get('points', 0), 'placed point')}"))
+    facts += [_setting(f"model_{name}", value, units) for name, value in model.items()]
+    facts += [_setting(name, value, units) for name, value in summary.get("settings", {}).items()]
+    if labels := summary.get("agreement_with_labels"):
+        shares = f"{percent(labels['tpr'])} of defective and {percent(labels['tnr'])} of sound hits"
+        facts.append(
+            (
+                "Agreement with the survey's labels",
+                f"{shares}. This is no test if the model was trained on them.",
+            )
+        )
+    if skipped := summary["skipped_files"]:
+        facts.append(("Skipped files", first_few(skipped, 20)))
+    versions = (
+        f"deckwave {summary['deckwave_version']}, summary format {summary['format_version']}, "
+        f"Python {platform.python_version()}, plotly {plotly.__version__}"
+    )
+    return [*facts, ("Versions", versions)]

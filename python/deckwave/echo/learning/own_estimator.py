@@ -1,0 +1,87 @@
+"""A researcher's scikit-learn classifier, fitted afresh for each fold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+import sklearn
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.metrics import roc_curve
+
+from deckwave.echo.learning.labelled import check_both_labels
+from deckwave.echo.learning.own_inputs import usable
+from deckwave.echo.learning.relative_fit import _folds
+from deckwave.echo.measure.measurement import Measured
+from deckwave.errors import InputError
+
+
+def _best_threshold(is_defect: NDArray[np.bool_], scores: NDArray[Any]) -> float:
+    """Return the cut of highest balanced accuracy, midway between two scores."""
+    false_rate, true_rate, cuts = (part[1:] for part in roc_curve(is_defect, scores, drop_intermediate=False))
+    if len(cuts) < 2:
+        return 0.5
+    best = np.argmax((true_rate - false_rate)[:-1])
+    return float(cuts[best : best + 2].mean())
+
+
+@dataclass(frozen=True)
+class OwnEstimator:
+    title: str
+    estimator: Any
+    threshold: float = np.nan
+    learns: ClassVar[bool] = True
+    runtime: ClassVar[str] = f"scikit-learn {sklearn.__version__}"
+    size_bytes: ClassVar[float] = np.nan
+
+    def __post_init__(self) -> None:
+        try:
+            is_frozen = clone(self.estimator) is self.estimator
+        except (TypeError, RuntimeError) as error:
+            raise InputError(f"{self.title}: is not a scikit-learn classifier: {error}") from None
+        if is_frozen:
+            raise InputError(f"{self.title}: is frozen, so no deck can be held out of it; give it unfrozen")
+        if not any(hasattr(self.estimator, name) for name in ("predict_proba", "decision_function")):
+            raise InputError(
+                f"{self.title}: gives no probabilities; use a classifier with predict_proba or decision_function"
+            )
+
+    def _fit(self, training: Measured, rows: NDArray[np.bool_], seed: int) -> OwnEstimator:
+        fresh = clone(self.estimator)
+        unseeded = [
+            name
+            for name, value in fresh.get_params().items()
+            if name.endswith("random_state") and value is None
+        ]
+        fresh.set_params(**dict.fromkeys(unseeded, seed))
+        try:
+            fresh.fit(training.inputs[rows], training.is_defect[rows].astype(int))
+        except ValueError as error:
+            shape = f"{rows.sum():,} rows of {training.inputs.shape[1]} inputs"
+            raise InputError(f"{self.title}: cannot be fitted to {shape}: {error}") from error
+        if list(getattr(fresh, "classes_", ())) != [0, 1]:
+            raise InputError(f"{self.title}: is not a classifier: once fitted, its classes_ are not [0, 1]")
+        return replace(self, estimator=fresh)
+
+    def fitted(self, training: Measured, seed: int) -> OwnEstimator:
+        """Return a clone fitted to the training hits, with a threshold from folds inside them."""
+        used, scores = usable(training), np.empty(len(training.inputs))
+        check_both_labels(training.is_defect[used])
+        for held_out in _folds(training, used, seed):
+            if (tested := used & held_out).any():
+                scores[tested] = self._fit(training, used & ~held_out, seed).predict(training.inputs[tested])
+        threshold = _best_threshold(training.is_defect[used], scores[used])
+        return replace(self._fit(training, used, seed), threshold=threshold)
+
+    def predict(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
+        if hasattr(self.estimator, "predict_proba"):
+            scores = np.asarray(self.estimator.predict_proba(rows), float)[:, 1]
+        else:
+            # Only their order matters, and a sigmoid would round wide margins to ties.
+            margins = np.asarray(self.estimator.decision_function(rows), float)
+            scores = 0.5 + 0.5 * margins / (1 + np.abs(margins))
+        if not ((scores >= 0) & (scores <= 1)).all():
+            raise InputError(f"{self.title}: gave a probability that is NaN, or outside 0 to 1")
+        return scores

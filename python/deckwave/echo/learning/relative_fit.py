@@ -1,0 +1,149 @@
+"""Fitting the default detector. Every setting is chosen on folds inside the training data."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import brentq
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
+
+from deckwave import _core
+from deckwave.echo.measure.measurement import Measured
+from deckwave.echo.methods.relative import logit, sigmoid
+from deckwave.echo.verdicts.comparison import FEWEST_HITS_TO_LEARN, compare, traits
+from deckwave.echo.verdicts.neighbours import neighbourhoods
+from deckwave.errors import InputError
+from deckwave.models.export import Trained, linear_graph
+
+STRENGTHS = (0.01, 0.1, 1.0)
+RELATIVE, PHYSICS = slice(0, 3), slice(4, 7)
+MAX_FOLDS = 10
+INTERVAL = 0.9
+# Used until there are enough grids to measure it, and as a floor while there are few.
+USUAL_SHIFT_LOGIT = 1.0
+TRAIT_MARGINS = np.array([0.7, 0.7, 1.0, 1.0])
+
+
+def _folds(measured: Measured, used: NDArray[np.bool_], seed: int) -> list[NDArray[np.bool_]]:
+    """Hold out whole decks, or else whole grids, or else a random fifth."""
+    choices = [
+        measured.hits.groupby(keys).ngroup().to_numpy() % MAX_FOLDS for keys in (["deck"], ["deck", "grid"])
+    ]
+    spread_out = np.empty(len(used), int)
+    spread_out[np.lexsort([np.random.default_rng(seed).random(len(used)), measured.is_defect, used])] = (
+        np.arange(len(used)) % 5
+    )
+    for fold in (*choices, spread_out):
+        folds = [fold == number for number in np.unique(fold)]
+        if all(len(set(measured.is_defect[used & ~held_out])) == 2 for held_out in folds):
+            return folds
+    raise InputError(f"training needs both labels on a deck of at least {FEWEST_HITS_TO_LEARN} usable hits")
+
+
+def _fit_in_folds(
+    inputs: NDArray[Any], is_defect: Any, used: Any, folds: list[Any]
+) -> tuple[Any, NDArray[Any]]:
+    """Return the regression whose strength does best out of fold, and its out-of-fold logits."""
+    tried = []
+    for strength in STRENGTHS:
+        logits = np.empty(len(inputs))
+        for held_out in folds:
+            fitted = LogisticRegression(C=strength).fit(inputs[used & ~held_out], is_defect[used & ~held_out])
+            logits[held_out] = fitted.decision_function(inputs[held_out])
+        tried.append((log_loss(is_defect[used], sigmoid(logits[used])), strength, logits))
+    _, strength, logits = min(tried, key=lambda result: result[0])
+    return LogisticRegression(C=strength).fit(inputs[used], is_defect[used]), logits
+
+
+def _threshold(p_defect: NDArray[Any], is_defect: Any, decks: list[Any]) -> float:
+    """The verdicts set both where to cut and how much, so misplaced hits and area error count alike."""
+    candidates = np.linspace(0.25, 0.5, 26)
+    cost = np.zeros(len(candidates))
+    for rows in (rows for rows in decks if len(rows)):
+        called, truth = p_defect[rows, None] >= candidates, is_defect[rows]
+        errors = [(called[truth == label] != label).mean(axis=0) for label in set(truth)]
+        cost += np.mean(errors, axis=0) + np.abs(called.mean(axis=0) - truth.mean())
+    return float(np.median(candidates[cost <= cost.min() + 0.002 * len(decks)]))
+
+
+def _interval_shift(pooled: NDArray[Any], is_defect: Any, grids: list[Any]) -> float:
+    """The shift of every logit that brings the expected area to the true one, on nine grids in ten."""
+    shifts = []
+    for rows in (rows for rows in grids if len(rows) >= 30):
+        true_share = np.clip(is_defect[rows].mean(), 0.02, 0.98)
+        shifts.append(
+            abs(
+                brentq(
+                    lambda shift, z, share: sigmoid(z + shift).mean() - share,
+                    -60,
+                    60,
+                    (pooled[rows], true_share),
+                )
+            )
+        )
+    rank = int(np.ceil(INTERVAL * (len(shifts) + 1)))  # the rank that a new grid stays under that often
+    return float(sorted(shifts)[rank - 1] if rank <= len(shifts) else max([USUAL_SHIFT_LOGIT, *shifts]))
+
+
+def fit(measured: Measured, seed: int) -> Trained:
+    compared, near, is_defect = compare(measured), neighbourhoods(measured), measured.is_defect
+    sections = [section for section in compared.sections if section.reference]
+    has_reference = compared.found["scorable"] & (compared.inputs[:, 3] == 0)
+    used = measured.labelled & has_reference
+    folds = _folds(measured, used, seed)
+    relative, logits = _fit_in_folds(compared.inputs[:, RELATIVE], is_defect, used, folds)
+    alone = _core.compare(np.nan_to_num(measured.inputs), None, np.nan)[1]
+    by_physics, _ = _fit_in_folds(alone[:, PHYSICS], is_defect, used, folds)
+    bias = relative.intercept_[0]
+
+    logits = logit(sigmoid(np.where(has_reference, logits, np.nan)))
+    with_neighbours = used & (near.trust[near.point] > 0)
+    pooling = np.array([1.0, 0.0, 0.0])
+    if len(set(is_defect[with_neighbours])) == 2:
+        fitted = LogisticRegression().fit(near.evidence(logits)[with_neighbours], is_defect[with_neighbours])
+        pooling = np.r_[fitted.coef_[0], fitted.intercept_]
+    pooled = near.pooled(logits, pooling)
+    decks, grids = (
+        [rows[used[rows]] for rows in measured.groups(*keys).values()]
+        for keys in (["deck"], ["deck", "grid"])
+    )
+    threshold = _threshold(sigmoid(pooled), is_defect, decks)
+    seen = np.array([traits(measured, section) for section in sections])
+
+    # With no survey to say how common defects are, a hit that could be either lands on the threshold.
+    physics_bias = by_physics.intercept_ - logit(is_defect[used].mean()) + logit(np.float64(threshold))
+    weights = np.r_[relative.coef_[0], physics_bias - bias, by_physics.coef_[0]]
+    doubts = []
+    if (auc := roc_auc_score(is_defect[used], logits[used])) < 0.6:
+        doubts.append(f"this model hardly told its own training labels apart (AUC {auc:.2f}); check them")
+        warnings.warn(doubts[0], stacklevel=2)
+    example = np.array([1.0, 0.5, 1.0, 1.0, -0.5, 0.25, 0.75])
+    return Trained(
+        linear_graph(weights, bias),
+        kind="linear",
+        threshold=threshold,
+        self_test_input=example,
+        self_test_output=float(sigmoid(example @ weights + bias)),
+        settings={
+            "pooling": pooling,
+            "interval_logit": _interval_shift(pooled, is_defect, grids),
+            "trait_ranges": [seen.min(axis=0) - TRAIT_MARGINS, seen.max(axis=0) + TRAIT_MARGINS],
+        },
+        card={
+            "settings": {
+                "regularisation_c": relative.C,
+                "weights": weights.round(3).tolist(),
+                "pooling": pooling.round(3).tolist(),
+            },
+            "doubts": doubts,
+            "limits": [
+                "it finds what differs from the deck's soundest hits, so a wholly delaminated deck needs --reference",
+                "a defect that covers a single test point is flagged as isolated, and usually called sound",
+                "a debonded overlay, a girder or an unstated change of thickness can sound like a delamination",
+            ],
+        },
+    )

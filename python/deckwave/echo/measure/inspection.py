@@ -1,0 +1,73 @@
+"""A close look at the records of one file."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from deckwave import _core, dsp
+from deckwave.echo.measure.measurement import flag_names
+from deckwave.errors import InputError
+from deckwave.plots import ORANGE, new_figure
+from deckwave.records import Records
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def describe_record(records: Records, index: int) -> dict[str, Any]:
+    """Return the file's layout, and what the core finds in one of its records."""
+    if not 0 <= index < len(records):
+        raise InputError(f"there is no record {index}: the file has records 0 to {len(records) - 1}")
+    samples, rate_hz = records.samples[index], records.sample_rate_hz
+    found = _core.FrontEnd("signature").measure(samples, rate_hz, np.nan, 1)[0]
+    return {
+        "records": len(records),
+        "samples": len(samples),
+        "sample_rate_hz": rate_hz,
+        "duration_s": len(samples) / rate_hz,
+        "sample_type": str(samples.dtype),
+        "channel": records.channel,
+        "channels": list(records.channels),
+        "record": index,
+        "first_value": float(samples[0]),
+        "range": [float(samples.min()), float(samples.max())],
+        "trim_s": [edge / rate_hz for edge in dsp.trim(samples)],
+        "window_s": [edge / rate_hz for edge in found["window"][0].tolist()],
+        "peak_hz": float(found["peak_hz"][0]),
+        "flags": flag_names(found["flags"])[0],
+        "warnings": list(records.warnings),
+    }
+
+
+def draw_record(records: Records, index: int, title: str) -> Figure:
+    """Draw the whole record, the window that is scored, its spectrum and its scalogram."""
+
+    facts = describe_record(records, index)
+    samples, rate_hz = records.samples[index].astype(np.float64), records.sample_rate_hz
+    start, stop = (round(edge * rate_hz) for edge in facts["window_s"])
+    time_ms = np.arange(len(samples)) / rate_hz * 1e3
+    figure = new_figure(13, 7)
+    figure.suptitle(title + (f" ({facts['flags']})" if facts["flags"] else ""), parse_math=False)
+    axes = figure.subplot_mosaic([["record"] * 3, ["window", "spectrum", "scalogram"]])
+    axes["record"].plot(time_ms, samples, linewidth=0.6)
+    axes["record"].set(title="Whole record", xlabel="time (ms)", ylabel="amplitude")
+    axes["window"].set(title="Scored window", xlabel="time (ms)", ylabel="amplitude")
+    axes["spectrum"].set(title="Spectrum of the window", xlabel="frequency (kHz)", ylabel="amplitude")
+    if stop > start:
+        window = samples[start:stop]
+        axes["record"].axvspan(start / rate_hz * 1e3, stop / rate_hz * 1e3, color="#fdc57a", zorder=0)
+        axes["window"].plot(time_ms[start:stop], window, linewidth=0.8)
+        plan = dsp.FftPlan(4 * len(window))
+        frequency_khz = np.fft.rfftfreq(plan.length, 1e3 / rate_hz)
+        shown = frequency_khz <= 40
+        axes["spectrum"].plot(frequency_khz[shown], np.abs(plan(window - window.mean()))[shown] / len(window))
+        peak_khz = facts["peak_hz"] / 1e3
+        axes["spectrum"].axvline(peak_khz, color=ORANGE, linestyle=":", label=f"peak {peak_khz:.1f} kHz")
+        axes["spectrum"].legend()
+    image = axes["scalogram"]
+    image.imshow(dsp.scalogram(samples, rate_hz), extent=(-0.2, 3.8, 0, np.log(40)), aspect="auto")
+    image.set(title="Morlet scalogram", xlabel="time from the onset (ms)", ylabel="frequency (kHz)")
+    image.set_yticks(np.log([1, 2, 5, 10, 20, 40]), labels=["1", "2", "5", "10", "20", "40"])
+    return figure

@@ -1,5 +1,0 @@
-"""`report.html`: a scan as one page that opens offline and prints."""
-
-from deckwave.echo.report.page import render
-
-__all__ = ["render"]

@@ -1,0 +1,247 @@
+"""A survey: which record files there are, and where on the deck each hit lies."""
+
+import math
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deckwave.echo.survey import folders, placement
+from deckwave.echo.survey import table as survey_table
+from deckwave.errors import InputError, first_few
+from deckwave.io import archives, files
+from deckwave.io.waveforms import registry
+from deckwave.io.waveforms.registry import checked_rate
+from deckwave.phrases import counted
+from deckwave.units import parse_length_m
+
+TABLE_NAMES = ("hits.csv", "hits.xlsx")
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """The hits of a table, a folder or one file. The record files themselves are not yet read.
+
+    Attributes:
+        source: the path as given.
+        root: the folder, which may be a zip, that the `file` column is relative to.
+        hits: `file, record, deck, grid, x_m, y_m, label, sample_rate_hz, thickness_m, wave_speed_m_s`,
+            then a table's other columns as text. A missing `record` means every record in the file;
+            other missing numbers are NaN.
+        in_metres: False when `x_m` and `y_m` hold grid steps, for lack of a spacing.
+        sample_rate_hz: as given to `read_survey`.
+        channel: as given to `read_survey`.
+        skipped: the names in a folder that were not read: strays, or record files that its table omits.
+        warnings: what was odd, yet did not stop the survey from being read.
+    """
+
+    source: Path
+    root: Path
+    hits: pd.DataFrame
+    in_metres: bool = True
+    sample_rate_hz: float | None = None
+    channel: str | None = None
+    skipped: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def read_survey(
+    path: str | os.PathLike[str],
+    *,
+    spacing: str | float | None = None,
+    sample_rate_hz: float | None = None,
+    channel: str | None = None,
+    thickness: str | float | None = None,
+    wave_speed_m_s: float | None = None,
+) -> Survey:
+    """Return the hits of a survey table, a folder or one record file.
+
+    Args:
+        path: a CSV or Excel table; a folder, read through its `hits.csv` if it has one; a zip of
+            such a folder; or a record file.
+        spacing: between neighbouring points placed by file name, in metres or as text such as `2ft`.
+        sample_rate_hz: kept for reading the records.
+        channel: kept for reading the records.
+        thickness: of the deck, given like `spacing`, for hits whose table states none.
+        wave_speed_m_s: likewise.
+
+    Raises:
+        InputError: for every failure, naming the file, the line and the cause.
+    """
+    stated = {
+        "thickness_m": positive_or_none("thickness", thickness),
+        "wave_speed_m_s": positive_or_none("wave speed", wave_speed_m_s),
+    }
+    survey = _open(Path(path), positive_or_none("spacing", spacing), checked_rate(sample_rate_hz), channel)
+    given = {column: value for column, value in stated.items() if value}
+    overruled = [
+        f"the table's own {column} was used where it has one, not the {value:g} given"
+        for column, value in given.items()
+        if ((survey.hits[column] / value - 1).abs() > 1e-3).any()
+    ]
+    return replace(
+        survey,
+        hits=survey.hits.fillna(given) if given else survey.hits,
+        warnings=(*survey.warnings, *overruled),
+    )
+
+
+def positive_or_none(name: str, given: str | float | None) -> float | None:
+    value = parse_length_m(given) if isinstance(given, str) else given
+    if value is not None and not 0 < value < math.inf:
+        raise InputError(f"the {name} must be above zero and finite, not {given}")
+    return value
+
+
+def _open(source: Path, spacing_m: float | None, rate_hz: float | None, channel: str | None) -> Survey:
+    with files.naming(source):
+        listing = folder_listing(source)
+        if listing:
+            root, names, subfolders = listing
+            tables = sorted(name for name in names if name.lower() in TABLE_NAMES)
+            table = root / min(tables, key=str.lower) if tables else None
+        else:
+            root, table = source.parent, source if _is_table(source) else None
+    # A link keeps the name that the user gave it.
+    deck = re.sub(r"(?i)\.zip$", "", Path(os.path.abspath(root)).name) or "deck"  # noqa: PTH100
+
+    if table is not None:
+        with files.naming(table), archives.unpacked(table) as plain:
+            known, others, warnings = survey_table.read_columns(plain)
+        if spacing_m is not None:
+            warnings.append("the spacing was ignored: a table's hits are placed by its x and y columns")
+        unlisted = _unlisted(*listing, known["file"]) if listing else []
+        if unlisted:
+            warnings.append(
+                f"{table.name} leaves out {_counted(unlisted, 'record file')}; add a row for each to score it"
+            )
+        hits = _frame(known, others, deck)
+        return Survey(source, root, hits, True, rate_hz, channel, tuple(unlisted), tuple(warnings))
+
+    with files.naming(source):
+        if not listing:
+            suffix = registry.suffix_of(source.name)
+            if suffix != ".zip" and not registry.has_reader(suffix):
+                raise InputError(f"is neither a survey table nor a record file ({registry.known_suffixes()})")
+            return Survey(source, root, _frame({"file": [source.name]}, {}, deck), True, rate_hz, channel)
+        records, skipped = folders.sort_out(root, placement.in_natural_order(names), subfolders)
+        if not records:
+            held = f", only {first_few(skipped, 5)}" if skipped else ""
+            raise InputError(
+                f"holds no hits.csv and no record files ({registry.known_suffixes()}){held}; "
+                "name the folder that holds the records, or a survey table"
+            )
+    known, warnings = _place(records, spacing_m or 1.0)
+    if unread := [name for name in skipped if name.endswith("/") and _holds_records(root / name)]:
+        warnings.append(f"the records in {_counted(unread, 'subfolder')} are not part of this survey")
+    in_metres = spacing_m is not None or bool(np.isnan(known["x_m"]).all())
+    return Survey(
+        source, root, _frame(known, {}, deck), in_metres, rate_hz, channel, tuple(skipped), tuple(warnings)
+    )
+
+
+def _unlisted(root: Path, names: list[str], subfolders: set[str], listed: list[str]) -> list[str]:
+    """Return the record files beside a table that it does not name."""
+    left = {name.casefold(): name for name in names if name not in subfolders}
+    for file in set(listed):
+        path = file.replace("\\", "/").removeprefix("./").casefold()
+        left.pop(path.partition("/")[0], None)  # the file, or the zip that holds it
+        if left and (path.startswith(("/", "..")) or ":" in path):
+            left.pop(path.rpartition("/")[2], None)
+    return folders.sort_out(root, placement.in_natural_order(list(left.values())), ())[0]
+
+
+def _holds_records(folder: Path) -> bool:
+    with suppress(InputError, OSError):
+        if listing := folder_listing(folder):
+            return folders.holds_records(listing[0], [name for name in listing[1] if name not in listing[2]])
+    return False
+
+
+def _counted(names: list[str], noun: str) -> str:
+    return f"{counted(len(names), noun)} ({first_few(names, 5)})"
+
+
+def folder_listing(source: Path) -> tuple[Path, list[str], set[str]] | None:
+    """Return a folder on disk or in a zip, its names, and those that are folders; None for a file."""
+    if source.is_dir():
+        with os.scandir(source) as found:
+            entries = {entry.name: entry.is_dir() for entry in found}
+        return source, list(entries), {name for name, is_folder in entries.items() if is_folder}
+    if inside := archives.split(source):
+        prefix = f"{inside[1]}/"
+        paths = [name.removeprefix(prefix) for name in archives.members(inside[0]) if name.startswith(prefix)]
+    elif source.suffix.lower() == ".zip":
+        paths = archives.members(source)
+        has_table = any(path.rpartition("/")[2].lower() in TABLE_NAMES for path in paths)
+        if not has_table and len(registry.records_in_zip(source)) < 2:
+            return None
+    else:
+        return None
+    # Zipping a folder puts everything under that folder's name.
+    while paths and "/" in paths[0]:
+        top = paths[0].partition("/")[0]
+        if top == ".." or not all(path.startswith(f"{top}/") for path in paths):
+            break
+        source, paths = source / top, [path[len(top) + 1 :] for path in paths]
+    subfolders = {path.partition("/")[0] for path in paths if "/" in path}
+    return (source, list({path.partition("/")[0] for path in paths}), subfolders) if paths else None
+
+
+def _is_table(source: Path) -> bool:
+    if source.name.lower() in TABLE_NAMES:
+        return True
+    with archives.unpacked(source) as plain:
+        # An empty record file is for the scan to report, like any other unreadable one.
+        return bool(plain.stat().st_size) and survey_table.is_table(plain)
+
+
+def _place(names: list[str], step_m: float) -> tuple[dict[str, Any], list[str]]:
+    places, warnings = placement.place(list(map(folders.stem, names)))
+    if unplaced := places.count(None):
+        example = names[places.index(None)]
+        warnings.append(
+            f"{unplaced} of {len(names)} file names give no place on a map, such as {example}; "
+            "name them like A1 or x01y02, or list them with x_m and y_m in a hits.csv"
+        )
+
+    def metres(steps: list[float]) -> Any:
+        lengths = {step: round(step * step_m, 12) for step in set(steps)}
+        return np.array([lengths[step] for step in steps], np.float64)
+
+    return {
+        "file": names,
+        "grid": [place.grid if place else "" for place in places],
+        "x_m": metres([place.x if place else math.nan for place in places]),
+        "y_m": metres([place.y if place else math.nan for place in places]),
+    }, warnings
+
+
+def _frame(known: dict[str, Any], others: dict[str, list[str]], deck: str) -> pd.DataFrame:
+    """Build the table, emptying `known` and `others` as it goes so that no column is held twice."""
+    count = len(known["file"])
+
+    def text(name: str, default: str = "") -> pd.Series:
+        return pd.Series(
+            [cell or default for cell in known.pop(name)] if name in known else [default] * count
+        )
+
+    def numbers(name: str) -> pd.Series:
+        return pd.Series(known.pop(name) if name in known else np.full(count, np.nan), dtype="float64")
+
+    columns = {
+        "file": text("file"),
+        "record": numbers("record").astype("Int64"),
+        "deck": text("deck", deck),
+        "grid": text("grid", placement.DEFAULT_GRID),
+        "x_m": numbers("x_m"),
+        "y_m": numbers("y_m"),
+        "label": text("label"),
+        **{name: numbers(name) for name in ("sample_rate_hz", "thickness_m", "wave_speed_m_s")},
+    }
+    return pd.DataFrame(columns | {name: pd.Series(others.pop(name)) for name in list(others)}, copy=False)

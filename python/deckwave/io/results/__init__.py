@@ -1,0 +1,16 @@
+"""The folder that a command writes its results to."""
+
+from deckwave.io.results.folder import HeldFolder, ResultFolder, ResultFormat, ResultHeading, Writers
+from deckwave.io.results.record import SUMMARY, Record, read_record, result_files
+
+__all__ = [
+    "SUMMARY",
+    "HeldFolder",
+    "Record",
+    "ResultFolder",
+    "ResultFormat",
+    "ResultHeading",
+    "Writers",
+    "read_record",
+    "result_files",
+]

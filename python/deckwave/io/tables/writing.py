@@ -1,0 +1,90 @@
+"""Writing tables as CSV and Excel, with users' text kept as text."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+# What a spreadsheet would run. A plain signed number is left alone.
+_FORMULA = r"^(?![-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?$)(\s*[-+=@]|[\t\r])"
+_BATCH_ROWS = 1 << 17
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """Return text cells with an apostrophe before any that a spreadsheet would run as a formula."""
+    return cells.astype(object).str.replace(_FORMULA, r"'\1", regex=True)
+
+
+def without_apostrophe(cell: str) -> str:
+    """Undo what `as_text` does."""
+    return cell[1:] if cell.startswith("'") and re.match(_FORMULA, cell[1:]) else cell
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    texts = {
+        name: as_text(table[name].fillna("")) for name in table.select_dtypes(exclude=["number", "bool"])
+    }
+    safe = table.assign(**texts).set_axis(as_text(table.columns), axis=1)
+    # The csv module quotes a carriage return only if the rows end in one.
+    has_return = any("\r" in "".join(cells.dropna().tolist()) for cells in (safe.columns, *texts.values()))
+    line_end = "\r\n" if has_return else None
+    safe.to_csv(path, index=False, float_format="%.12g", errors="backslashreplace", lineterminator=line_end)
+
+
+def write_large_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write as `write_csv` does, many times faster, with text in quotes and numbers in their shortest form."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    texts = {}
+    for name in table.select_dtypes(exclude="number"):
+        column = table[name].astype("category").cat
+        safe = as_text(column.categories.astype(str).to_series()).str.encode("utf-8", "backslashreplace")
+        texts[name] = column.codes.to_numpy(), pa.array(safe, pa.string())
+    write_csv(pd.DataFrame(columns=table.columns, dtype=float), path)
+    with path.open("ab") as stream:
+        for start in range(0, len(table), _BATCH_ROWS):
+            rows, columns = slice(start, start + _BATCH_ROWS), {}
+            for name in table:
+                if name in texts:
+                    codes, values = texts[name]
+                    columns[name] = values.take(pa.array(codes[rows], mask=codes[rows] < 0))
+                else:
+                    columns[name] = pa.array(table[name].iloc[rows], from_pandas=True)
+            csv.write_csv(pa.table(columns), stream, csv.WriteOptions(include_header=False))
+
+
+def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
+    from xlsxwriter import Workbook
+
+    options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    # Packed in memory, because a zip that meets a full disk raises again as it is collected.
+    with Workbook(packed := io.BytesIO(), options) as book:
+        for name, table in sheets.items():
+            sheet = book.add_worksheet(name)
+            for place, heading in enumerate(table):
+                sheet.set_column(
+                    place, place, 24 if heading in table.select_dtypes(exclude="number") else len(heading) + 4
+                )
+            sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
+            # Through text, so that float32's 0.1 is not shown as 0.100000001.
+            exact = table.assign(
+                **{
+                    column: table[column].astype(str).astype(float)
+                    for column in table.select_dtypes("float32")
+                }
+            )
+            cells = exact.astype(object).where(exact.notna(), None)
+            for row, values in enumerate(cells.itertuples(index=False), 1):
+                for place, value in enumerate(values):
+                    if value is not None:
+                        (sheet.write_string if isinstance(value, str) else sheet.write_number)(
+                            row, place, value
+                        )
+    path.write_bytes(packed.getbuffer())

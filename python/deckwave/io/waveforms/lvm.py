@@ -1,0 +1,217 @@
+"""LabVIEW Measurement files: a file header, then segments, each with an optional header of its own."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deckwave.errors import InputError
+from deckwave.io import files
+from deckwave.io.waveforms import channels, delimited, rows, timing
+from deckwave.records import Records
+
+MAX_SEGMENTS = 100_000
+
+_END_OF_HEADER = b"***End_of_Header***"
+_SEPARATOR = re.compile(
+    rb'(?:LabVIEW Measurement|Writer_Version|Separator|Channels|X_Value)"? *([\t,;])', re.I
+)
+_TAG = re.compile(r"\*\*\*\w+\*\*\*|[A-Za-z][\w ]*")
+
+
+@dataclass(frozen=True)
+class _Segment:
+    """A header's tags (each a whole row, so that cells line up with columns) and the rows under it."""
+
+    tags: dict[str, list[str]]
+    headings: list[str]
+    block: rows.Block
+
+    def cell(self, tag: str, column: int) -> str:
+        # With a time column for each channel, a channel's cell still sits above its values.
+        cells = self.tags.get(tag, [])
+        return cells[column] if column < len(cells) else ""
+
+    def promised(self, column: int) -> int:
+        count = rows.number(self.cell("samples", column))
+        return int(count) if count and 0 < count < math.inf else 0
+
+    def channel_columns(self) -> list[int]:
+        return [index for index, heading in enumerate(self.headings) if heading.lower() != "x_value"]
+
+
+def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Records:
+    """Read one channel; each segment is a record."""
+    data = files.read_text(path, numbers_follow=True)
+    match = _SEPARATOR.search(data, 0, rows.MAX_LINE_BYTES)
+    if not match:  # LabVIEW's "no headers" setting writes plain columns
+        if data.startswith(b"LabVIEW"):
+            raise InputError("is truncated inside its header; copy or save it again")
+        return delimited.parse(data, channel, sample_rate_hz)
+    segments = list(_segments(data, match[1].decode()))
+    first = segments[0]
+    if any(segment.headings != first.headings for segment in segments):
+        raise InputError("its segments have different channels; save them as separate files")
+    columns = first.channel_columns()
+    names = channels.distinct([first.headings[column] or f"column {column + 1}" for column in columns])
+    lengths = [sum(len(segment.block.columns[column]) for segment in segments) for column in columns]
+    chosen = channels.choose(names, lengths, channel)
+    column = columns[chosen]
+
+    warnings: list[str] = []
+    hits: list[NDArray[np.float64]] = []
+    rates, cut_short, lost = [], False, 0
+    for segment in segments:
+        found, rate, missing = _hits(data, segment, column, warnings, alone=len(segments) == 1)
+        if missing:
+            if segment is not segments[-1]:
+                raise InputError(f"a segment is truncated: it lacks {missing:,} samples; save the file again")
+            cut_short = True
+            promised = segment.promised(column)
+            warnings.append(
+                f"cut short: the header promises {promised:,} samples, but {promised - missing:,} follow"
+            )
+            if hits or len(found) > 1:
+                found, lost = [hit for hit in found if len(hit) == promised], 1
+                warnings.append("the incomplete last record was left out")
+        hits += found
+        rates += [rate] if rate else []
+    if len({len(hit) for hit in hits}) > 1:
+        raise InputError("its records differ in length; save them as separate files")
+    if any(not math.isclose(r.hz, rates[0].hz, rel_tol=r.error + rates[0].error + 1e-6) for r in rates):
+        raise InputError("its records differ in sample rate; save them as separate files")
+    rate_hz = timing.settle(rates[0] if rates else None, sample_rate_hz, warnings)
+    samples = hits[0][np.newaxis] if len(hits) == 1 else np.stack(hits)
+    return Records(samples, rate_hz, names[chosen], names, tuple(dict.fromkeys(warnings)), cut_short, lost)
+
+
+def _segments(data: bytes, separator: str) -> Iterator[_Segment]:
+    offset = 0
+    numeric: list[bool] = []
+    for _ in range(MAX_SEGMENTS):
+        header = _header(data, offset, separator, numeric)
+        if header is None:
+            return
+        tags, headings, start = header
+        numeric = [True] * len(headings)
+        # The next header bounds the room taken for a segment. Most files have just one, so skip the search.
+        stop = data.find(_END_OF_HEADER, start) if offset else -1
+        block = rows.parse_block(
+            data, start, len(data) if stop < 0 else stop, separator, numeric, comments=True
+        )
+        offset = block.stop
+        if offset == len(data):
+            rows.check_last_row(data, start, separator)
+            yield _Segment(tags, headings, block)
+            return
+        yield _Segment(tags, headings, block)
+    raise InputError(f"has more segments than the limit of {MAX_SEGMENTS:,}; split it into smaller files")
+
+
+def _header(
+    data: bytes, offset: int, separator: str, numeric: list[bool]
+) -> tuple[dict[str, list[str]], list[str], int] | None:
+    """Return the tags, the column headings and where the rows start; None if only special blocks remain.
+
+    `numeric` describes the rows before `offset`, in case this is one more of them, damaged.
+    """
+    tags: dict[str, list[str]] = {}
+    special = False
+    stop = offset
+    for start, line, stop in islice(rows.lines(data, offset), rows.MAX_HEADER_LINES):
+        cells = rows.split(line, separator)
+        tag = cells[0].lower()
+        if special or tag == "***start_special***":
+            special = tag != "***end_special***"
+        elif tag == "x_value":
+            while not cells[-1]:
+                cells.pop()
+            return tags, cells[:-1] if cells[-1].lower() == "comment" else cells, stop
+        elif any(cells):
+            if numeric and not _TAG.fullmatch(tag):
+                raise rows.bad_row(data, offset if tags else start, separator, numeric)
+            tags[tag] = cells
+    if numeric and not tags and not special and stop == len(data):
+        return None
+    if numeric and not tags.keys() & {"channels", "notes"}:
+        raise rows.bad_row(data, offset, separator, numeric)
+    if stop == len(data):
+        raise rows.error_at(
+            data, stop, "no X_Value line follows: the file is truncated; copy or save it again"
+        )
+    raise rows.error_at(data, offset, f"no X_Value line within the limit of {rows.MAX_HEADER_LINES:,} lines")
+
+
+def _hits(
+    data: bytes, segment: _Segment, column: int, warnings: list[str], *, alone: bool
+) -> tuple[list[NDArray[np.float64]], timing.Rate | None, int]:
+    """Return the records under one header, their rate, and how many samples the last one lacks."""
+    if segment.cell("x_dimension", column).lower() not in ("", "time"):
+        raise InputError(f"its X axis is {segment.cell('x_dimension', column)}, not time; save the waveform")
+    values, promised = segment.block.columns[column], segment.promised(column)
+    ragged = 0 < promised < max(map(segment.promised, segment.channel_columns()))
+    if segment.block.holes[column] >= 0 and not ragged:
+        cause = f"channel '{segment.headings[column]}' has an empty cell above this line; save the file again"
+        raise rows.error_at(data, segment.block.holes[column], cause)
+    if not len(values):
+        return [], None, promised
+
+    axis = max(index for index in range(column) if segment.headings[index].lower() == "x_value")
+    times = segment.block.columns[axis][: len(values)]
+    # A shared time column holds only for channels sampled like the first.
+    if segment.block.holes[column] >= 0 or segment.cell("delta_x", column) != segment.cell(
+        "delta_x", axis + 1
+    ):
+        times = times[:0]
+
+    size = promised if promised > 1 else len(values)
+    if alone and size < len(values) == len(times) and _is_unbroken(times):
+        warnings.append(
+            f"time runs on through its blocks of {size:,} samples, so they were read as one record"
+        )
+        size = promised = len(values)
+    starts = range(0, len(values), size)
+    if len(starts) > MAX_SEGMENTS:
+        raise InputError(f"has more segments than the limit of {MAX_SEGMENTS:,}; split it into smaller files")
+    measured = [timing.rate_from_times(times[start : start + size]) for start in starts]
+    rate = _reconcile(_stated_rate(segment.cell("delta_x", column)), measured[0], warnings)
+    return [values[start : start + size] for start in starts], rate, -len(values) % (promised or 1)
+
+
+def _is_unbroken(times: timing.Times) -> bool:
+    try:
+        timing.rate_from_times(times)
+    except InputError:
+        return False
+    return True
+
+
+def _stated_rate(delta_x: str) -> timing.Rate | None:
+    step = rows.number(delta_x)
+    # LabVIEW writes a step of exactly 1 for values that came with no timing.
+    if step is None or step == 1 or not 1e-30 < step < 1e30:
+        return None
+    last_place = 10.0 ** int(Decimal(delta_x.replace(",", ".")).as_tuple().exponent)
+    return timing.Rate(float(f"{1 / step:.12g}"), min(0.5 * last_place / step, 0.05))
+
+
+def _reconcile(
+    stated: timing.Rate | None, measured: timing.Rate | None, warnings: list[str]
+) -> timing.Rate | None:
+    """Prefer `Delta_X`, unless the time column shows that it was rounded or is wrong."""
+    if measured is None or (stated is None and measured.hz == 1):
+        return stated
+    if stated is None:
+        return measured
+    difference = abs(stated.hz / measured.hz - 1)
+    if difference > stated.error + measured.error + 1e-3:
+        warnings.append(f"Delta_X gives {stated.hz:,.7g} Hz, but the time column {measured.hz:,.7g} Hz")
+    if (difference <= measured.error and stated.error <= measured.error) or difference == 0:
+        return stated
+    return measured

@@ -1,0 +1,163 @@
+"""National Instruments TDMS files, through npTDMS."""
+
+import logging
+import re
+import struct
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deckwave.errors import InputError
+from deckwave.io import files, limits
+from deckwave.io.waveforms import named, tdms_segments, timing
+from deckwave.records import Records
+
+MAX_SEGMENTS = 100_000
+
+_LEAD_IN_BYTES = 28
+_BIG_ENDIAN = 1 << 6
+_NUMBER = re.compile(
+    r"(?P<sensor>(?<![a-z])(?:sensor|dev(?:ice)?|ch(?:an(?:nel)?)?|ai|input|mic(?:rophone)?|acc(?:el[a-z]*)?"
+    r"|transducer|receiver|rx|probe|c?daq|mod(?:ule)?|slot|pxi|card|board)[-_ #]*\d+)|[-_ #]*\d+",
+    re.I,
+)
+_HIT = re.compile(
+    r"hit|impact|shot|rec|test|run|point|meas|acq|trig|trace|trial|scan|untitled|group|\d:\d\d|^[\W\d]+$",
+    re.I,
+)
+
+_Piece = tuple[Any, range]  # a channel, and one record's samples in it
+
+
+def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Records:
+    """Read one channel. Numbered groups are records, and so are segments with a pause between them."""
+    from nptdms import TdmsFile
+    from nptdms.log import log_manager
+
+    if (
+        log_manager.log_level == logging.WARNING
+    ):  # it would print, without the file's name, what is reported here
+        log_manager.set_level(logging.ERROR)
+    size = files.check_file(path)
+    # Given a stream, npTDMS does not trust an index file that may be stale.
+    with path.open("rb") as stream, files.damage("a TDMS file"):
+        cut_short = _is_cut(stream, size)
+        history = tdms_segments.history(stream)
+        stream.seek(0)
+        content = TdmsFile.open(stream)
+        for status in (content.file_status.channel_statuses or {}).values():
+            limits.check_array([status.expected_length], 8)
+            if status.read_length != status.expected_length and not cut_short:
+                raise ValueError("its last segment does not hold the samples that it lists")
+        series = {name: _pieces(content, parts, history) for name, parts in _series(content, channel).items()}
+        entries = [_entry(content, name, pieces, cut_short) for name, (pieces, _) in series.items()]
+        if cut_short and not any(entry.size > 1 for entry in entries):
+            raise ValueError("it ends before its samples")
+        found = named.read(entries, channel, sample_rate_hz)
+    pieces, doubts = series.get(found.channel or "", ([], []))
+    found = replace(found, warnings=(*found.warnings, *doubts))
+    if not cut_short:
+        return found
+    lost = max(len(pieces) - len(found), 0)
+    warnings = [
+        "cut short: the file ends inside a segment",
+        *["the incomplete last record was left out"] * lost,
+    ]
+    return replace(found, warnings=(*found.warnings, *warnings), cut_short=True, lost_records=lost)
+
+
+def _is_cut(stream: IO[bytes], size: int) -> bool:
+    """Follow the segments' lengths, since npTDMS drops one that is cut inside its header without a sign."""
+    offset = 0
+    for _ in range(MAX_SEGMENTS + 1):
+        if offset + _LEAD_IN_BYTES > size:
+            return offset != size
+        stream.seek(offset)
+        lead_in = stream.read(_LEAD_IN_BYTES)
+        if not lead_in.startswith(b"TDSm"):
+            raise ValueError(f"no segment starts at byte {offset:,}")
+        order = ">" if lead_in[4] & _BIG_ENDIAN else "<"
+        offset += _LEAD_IN_BYTES + struct.unpack_from(f"{order}Q", lead_in, 12)[0]
+    raise InputError(f"has more segments than the limit of {MAX_SEGMENTS:,}; defragment or split it")
+
+
+def _series(content: Any, wanted: str | None) -> dict[str, list[Any]]:
+    """Return each channel's part in every group of a numbered series."""
+    series: dict[tuple[str, str], list[Any]] = defaultdict(list)
+    for group in content.groups():
+        # A sensor's number is part of its name; any other number counts hits.
+        stem = _NUMBER.sub(lambda match: match["sensor"] or "", group.name)
+        for part in group.channels():
+            if part.data_type is not None and part.dtype.kind in "fiuM":
+                is_wanted = wanted == f"{group.name}/{part.name}"
+                series[group.name if is_wanted else stem, part.name].append(part)
+    uses = Counter(name for _, name in series)
+    return {
+        name if uses[name] == 1 and wanted != f"{group}/{name}" else f"{group}/{name}": parts
+        for (group, name), parts in series.items()
+    }
+
+
+def _settings(content: Any, part: Any) -> dict[str, Any]:
+    """Return the rate nearest to a channel: its own, then its group's, then the file's."""
+    step = part.properties.get("wf_increment", 1)
+    if step != 1:  # which LabVIEW writes for values that came with no timing
+        unit_s = timing.seconds_per_unit(str(part.properties.get("wf_xunit_string", ""))) or 1.0
+        return {"dt_s": step * unit_s}
+    owners = (part, content[part.group_name], content)
+    return next(filter(None, (named.rate_settings(owner.properties) for owner in owners)), {})
+
+
+def _pieces(
+    content: Any, parts: list[Any], history: dict[str, tdms_segments.Writes]
+) -> tuple[list[_Piece], list[str]]:
+    """Return a channel's records, and what is in doubt about them."""
+    pieces: list[_Piece] = []
+    doubts: list[str] = []
+    for part in parts:
+        starts, doubt = tdms_segments.split(
+            len(part),
+            named.step_s(_settings(content, part)),
+            part.properties.get("wf_samples"),
+            history.get(part.path, tdms_segments.Writes()),
+        )
+        pieces += [(part, range(*ends)) for ends in pairwise([*starts, len(part)])]
+        doubts = doubts or ([doubt] if doubt else [])
+    if len(parts) > 1 and not _HIT.search(parts[-1].group_name):
+        doubts.append(
+            f"{len(parts):,} groups such as '{parts[0].group_name}' were read as hits; if they are sensors, "
+            f"name one, as in --channel '{parts[0].group_name}/{parts[0].name}'"
+        )
+    return pieces, doubts
+
+
+def _entry(content: Any, name: str, pieces: list[_Piece], cut_short: bool) -> named.Entry:
+    if cut_short and len(pieces) > 1 and len(pieces[-1][1]) < len(pieces[0][1]):
+        pieces = pieces[:-1]
+    first = pieces[0][0]
+    if first.dtype.kind == "M":
+        load = partial(_load_timestamps, *pieces[0])
+        return named.Entry(name, (len(pieces[0][1]),), np.dtype(np.int64), load, "ns", is_timestamp=True)
+    unit = str(first.properties.get("unit_string", ""))
+    if named.is_time(name) or named.states_rate(name):
+        pieces = pieces[:1]
+    shape = (len(pieces), max(len(span) for _, span in pieces))
+    return named.Entry(name, shape, first.dtype, partial(_load, pieces), unit, _settings(content, first))
+
+
+def _load_timestamps(part: Any, span: range) -> NDArray[Any]:
+    return np.asarray(part[span.start : span.stop]).astype("datetime64[ns]").astype(np.int64)
+
+
+def _load(pieces: list[_Piece]) -> NDArray[Any]:
+    if "hz" in str(pieces[0][0].properties.get("wf_xunit_string", "")).lower():
+        raise InputError("its X axis is frequency, not time; save the waveform")
+    if len({(len(span), part.properties.get("wf_increment")) for part, span in pieces}) > 1:
+        raise InputError("its records differ in length or rate; save them as separate files")
+    return np.stack([part[span.start : span.stop] for part, span in pieces])

@@ -1,0 +1,39 @@
+"""WAV files, through libsndfile."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from deckwave.errors import InputError
+from deckwave.io import files, limits
+from deckwave.io.waveforms import channels, timing
+from deckwave.records import Records
+
+_TYPES = dict.fromkeys(("PCM_U8", "PCM_16", "PCM_24", "FLOAT"), "float32")
+_TYPES |= dict.fromkeys(("PCM_32", "DOUBLE"), "float64")
+# libsndfile reads what there is, and only its log tells that the header promised more.
+_CUT = re.compile(r"^data : \d+ \(should be|Calculated frame count \d+ does not match|wasn't closed", re.M)
+
+
+def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Records:
+    """Read one channel as one record, with whole numbers scaled so that full scale is 1."""
+    import soundfile
+
+    files.check_file(path)
+    with path.open("rb") as stream, files.damage("a WAV file"):
+        if stream.read(4) not in (b"RIFF", b"RIFX", b"RF64"):
+            raise ValueError("no RIFF header")
+        with soundfile.SoundFile(files.native_name(path)) as sound:
+            if sound.subtype not in _TYPES:
+                raise InputError(f"is compressed as {sound.subtype}, which alters a waveform; save it as PCM")
+            dtype = np.dtype(_TYPES[sound.subtype])
+            limits.check_channels(sound.channels)
+            limits.check_array((sound.frames, sound.channels), dtype.itemsize)
+            names = tuple(str(number + 1) for number in range(sound.channels))
+            chosen = channels.choose(names, [sound.frames] * len(names), channel)
+            samples = np.ascontiguousarray(sound.read(dtype=dtype.name, always_2d=True)[:, chosen])
+            rate, cut_short = timing.Rate(float(sound.samplerate)), bool(_CUT.search(sound.extra_info))
+    warnings = [f"cut short: the header does not match the {len(samples):,} samples that follow"] * cut_short
+    rate_hz = timing.settle(rate, sample_rate_hz, warnings)
+    return Records(samples[np.newaxis], rate_hz, names[chosen], names, tuple(warnings), cut_short)

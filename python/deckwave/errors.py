@@ -11,6 +11,14 @@ class InputError(DeckwaveError, ValueError):
     """A file, table or argument cannot be used as given."""
 
 
+class NoRecordsError(InputError):
+    """A folder holds no survey table and no record files, as before the first hit is saved."""
+
+
+class AccessError(InputError):
+    """The system would not let a file be read just now, as when another program holds it open."""
+
+
 class ModelError(DeckwaveError, ValueError):
     """A model file is missing, damaged, or of a version that this release does not know."""
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from deckwave.errors import InputError
+from deckwave.errors import AccessError, InputError
 
 Read = TypeVar("Read")
 
@@ -29,11 +29,11 @@ def naming(path: Path) -> Iterator[None]:
             raise InputError("a file name cannot hold a NUL character")
         yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error.__cause__
+        raise type(error)(f"{path}: {error}") from error.__cause__
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file or folder; check the path") from error
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror or error}") from error
+        raise AccessError(f"{path}: cannot be read: {error.strerror or error}") from error
     except MemoryError as error:
         raise InputError(f"{path}: does not fit in memory; split it into smaller files") from error
 

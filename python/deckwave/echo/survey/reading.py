@@ -1,4 +1,4 @@
-"""A survey: which record files there are, and where on the deck each hit lies."""
+"""From a table, a folder or one record file to a `Survey`."""
 
 import math
 import os
@@ -13,41 +13,70 @@ import pandas as pd
 
 from deckwave.echo.survey import folders, placement
 from deckwave.echo.survey import table as survey_table
-from deckwave.errors import InputError, first_few
+from deckwave.echo.survey.survey import Survey as Survey
+from deckwave.errors import InputError, NoRecordsError, first_few
 from deckwave.io import archives, files
 from deckwave.io.waveforms import registry
 from deckwave.io.waveforms.registry import checked_rate
+from deckwave.notices import Notice
 from deckwave.phrases import counted
 from deckwave.units import parse_length_m
 
 TABLE_NAMES = ("hits.csv", "hits.xlsx")
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """The hits of a table, a folder or one file. The record files themselves are not yet read.
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says about a survey, checked and in SI: `spacing` and `thickness` are in metres."""
 
-    Attributes:
-        source: the path as given.
-        root: the folder, which may be a zip, that the `file` column is relative to.
-        hits: `file, record, deck, grid, x_m, y_m, label, sample_rate_hz, thickness_m, wave_speed_m_s`,
-            then a table's other columns as text. A missing `record` means every record in the file;
-            other missing numbers are NaN.
-        in_metres: False when `x_m` and `y_m` hold grid steps, for lack of a spacing.
-        sample_rate_hz: as given to `read_survey`.
-        channel: as given to `read_survey`.
-        skipped: the names in a folder that were not read: strays, or record files that its table omits.
-        warnings: what was odd, yet did not stop the survey from being read.
-    """
-
-    source: Path
-    root: Path
-    hits: pd.DataFrame
-    in_metres: bool = True
+    spacing: float | None = None
     sample_rate_hz: float | None = None
     channel: str | None = None
-    skipped: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    thickness: float | None = None
+    wave_speed_m_s: float | None = None
+
+    def __post_init__(self) -> None:
+        positive_or_none("spacing", self.spacing)
+        positive_or_none("sample rate", self.sample_rate_hz)
+        positive_or_none("thickness", self.thickness)
+        positive_or_none("wave speed", self.wave_speed_m_s)
+
+    @classmethod
+    def parse(
+        cls,
+        *,
+        spacing: str | float | None = None,
+        sample_rate_hz: float | None = None,
+        channel: str | None = None,
+        thickness: str | float | None = None,
+        wave_speed_m_s: float | None = None,
+    ) -> "ReadOptions":
+        """Return the options from `read_survey`'s arguments, in which a length may be text such as `2ft`."""
+        return cls(
+            positive_or_none("spacing", spacing),
+            checked_rate(sample_rate_hz),
+            channel,
+            positive_or_none("thickness", thickness),
+            wave_speed_m_s,
+        )
+
+    def read(self, path: str | os.PathLike[str]) -> Survey:
+        """Return the hits of a survey table, a folder or one record file."""
+        survey = _open(Path(path), self.spacing, checked_rate(self.sample_rate_hz), self.channel)
+        stated = {"thickness_m": self.thickness, "wave_speed_m_s": self.wave_speed_m_s}
+        given = {column: value for column, value in stated.items() if value}
+        overruled = [
+            Notice(
+                f"the table's own {column} was used where it has one, not the {value:g} given",
+                "table_overrules",
+                column=column,
+                given=value,
+            )
+            for column, value in given.items()
+            if ((survey.hits[column] / value - 1).abs() > 1e-3).any()
+        ]
+        hits = survey.hits.fillna(given) if given else survey.hits
+        return replace(survey, hits=hits, warnings=(*survey.warnings, *overruled))
 
 
 def read_survey(
@@ -73,22 +102,13 @@ def read_survey(
     Raises:
         InputError: for every failure, naming the file, the line and the cause.
     """
-    stated = {
-        "thickness_m": positive_or_none("thickness", thickness),
-        "wave_speed_m_s": positive_or_none("wave speed", wave_speed_m_s),
-    }
-    survey = _open(Path(path), positive_or_none("spacing", spacing), checked_rate(sample_rate_hz), channel)
-    given = {column: value for column, value in stated.items() if value}
-    overruled = [
-        f"the table's own {column} was used where it has one, not the {value:g} given"
-        for column, value in given.items()
-        if ((survey.hits[column] / value - 1).abs() > 1e-3).any()
-    ]
-    return replace(
-        survey,
-        hits=survey.hits.fillna(given) if given else survey.hits,
-        warnings=(*survey.warnings, *overruled),
-    )
+    return ReadOptions.parse(
+        spacing=spacing,
+        sample_rate_hz=sample_rate_hz,
+        channel=channel,
+        thickness=thickness,
+        wave_speed_m_s=wave_speed_m_s,
+    ).read(path)
 
 
 def positive_or_none(name: str, given: str | float | None) -> float | None:
@@ -132,7 +152,7 @@ def _open(source: Path, spacing_m: float | None, rate_hz: float | None, channel:
         records, skipped = folders.sort_out(root, placement.in_natural_order(names), subfolders)
         if not records:
             held = f", only {first_few(skipped, 5)}" if skipped else ""
-            raise InputError(
+            raise NoRecordsError(
                 f"holds no hits.csv and no record files ({registry.known_suffixes()}){held}; "
                 "name the folder that holds the records, or a survey table"
             )

@@ -1,0 +1,45 @@
+"""A survey: which record files there are, and where on the deck each hit lies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from deckwave.notices import Notice
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    r"""The hits of a table, a folder or one file, from `read_survey`. Their records are not yet read.
+
+    Attributes:
+        source: the path as given.
+        root: the folder, which may be a zip, that the `file` column is relative to.
+        hits: a row for each hit: `file, record, deck, grid, x_m, y_m, label, sample_rate_hz, thickness_m,
+            wave_speed_m_s`, then a table's other columns as text. A missing `record` means every record
+            in the file; other missing numbers are NaN.
+        in_metres: False when `x_m` and `y_m` hold grid steps, for lack of a spacing.
+        sample_rate_hz: as given to `read_survey`.
+        channel: as given to `read_survey`.
+        skipped: the names in a folder that were not read: other files, or record files that its table omits.
+        warnings: what was odd, yet did not stop the survey from being read.
+
+    >>> _ = Path("hits.csv").write_text("file,x_ft,y_ft\nA1.lvm,0,0\nA2.lvm,2,0\n")
+    >>> dw.read_survey("hits.csv").hits[["file", "x_m", "y_m"]]
+         file     x_m  y_m
+    0  A1.lvm  0.0000  0.0
+    1  A2.lvm  0.6096  0.0
+    """
+
+    source: Path
+    root: Path
+    hits: pd.DataFrame
+    in_metres: bool = True
+    sample_rate_hz: float | None = None
+    channel: str | None = None
+    skipped: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()

@@ -18,6 +18,7 @@ HIDDEN = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.I)
 
 _MINUS = "\N{MINUS SIGN}".encode()
 _HEAD_BYTES = 1 << 16
+_BLOCK_BYTES = 1 << 22
 _CONTROL = bytes(range(8)) + bytes(range(14, 26))
 
 
@@ -69,6 +70,19 @@ def check_file(path: Path, max_bytes: int | None = None) -> int:
     return status.st_size
 
 
+def as_utf8(data: bytes) -> bytes:
+    """Return text in UTF-8, UTF-16 or Windows-1252 as UTF-8 without a byte-order mark."""
+    if data.isascii():
+        return data
+    from charset_normalizer import from_bytes
+
+    # Given no sample to judge as prose, which tables are not, it takes the first of these that fits every byte.
+    # Latin-1 has the five bytes that Windows-1252 lacks.
+    encodings = ["utf_8", "utf_16", "cp1252", "latin_1"]
+    text = from_bytes(data, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False).best()
+    return str(text).encode()
+
+
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES, *, numbers_follow: bool = False) -> bytes:
     """Return a file's text as UTF-8 whose lines end in a line feed, and refuse binary data.
 
@@ -76,13 +90,8 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES, *, numbers_follow: bo
     """
     check_file(path, max_bytes)
     data = path.read_bytes()
-    if not data[:_HEAD_BYTES].isascii() or not (numbers_follow or data.isascii()):
-        from charset_normalizer import from_bytes
-
-        fits = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
-        # Its ranking expects prose, and would read a lone UTF-8 symbol among numbers as Windows-1252.
-        text = min(fits, key=lambda fit: "utf_8" not in fit.could_be_from_charset, default=None)
-        data = str(text).encode() if text else b"\0"
+    if not (numbers_follow and data[:_HEAD_BYTES].isascii()):
+        data = as_utf8(data)
     if numbers_follow and _MINUS[:1] in data:
         data = data.replace(_MINUS, b"-")
     head = data[:8192]
@@ -91,6 +100,28 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES, *, numbers_follow: bo
     if not data or data.isspace():
         raise InputError("the file is empty but for blank space; copy or save it again")
     return data.replace(b"\r", b"\n") if b"\r" in head[:-1] and b"\n" not in head else data
+
+
+def read_start(path: Path, size: int = 1 << 14) -> bytes:
+    """Return the start of a file's text as UTF-8, without reading the rest."""
+    check_file(path)
+    with path.open("rb") as stream:
+        data = stream.read(size)
+    if len(data) == size:
+        while not data[-1:].isascii():  # the cut may have fallen inside a character
+            data = data[:-2]
+    return as_utf8(data)
+
+
+def read_blocks(path: Path, max_bytes: int) -> Iterator[bytes]:
+    """Yield a file that is too long to hold as UTF-8, some whole lines at a time. It cannot be UTF-16."""
+    check_file(path, max_bytes)
+    rest = b""
+    with path.open("rb") as stream:
+        while block := rest + stream.read(_BLOCK_BYTES):
+            end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1 or len(block)
+            yield as_utf8(block[:end])
+            rest = block[end:]
 
 
 def each_file(
@@ -104,12 +135,10 @@ def each_file(
     errors, seen = [], {path.resolve() for path in besides}
     for given in paths:
         with naming(given):
-            inside = sorted(given.iterdir()) if given.is_dir() else None
-        for path in [given] if inside is None else inside:
-            if inside is not None and (
-                HIDDEN.fullmatch(path.name) or path.is_dir() or path.resolve() in seen
-            ):
-                continue
+            inside = (
+                [path for path in _inputs(given) if path.resolve() not in seen] if given.is_dir() else [given]
+            )
+        for path in inside:
             try:
                 if path.resolve() not in seen or not results:
                     results.append(read(path))
@@ -117,5 +146,16 @@ def each_file(
                 errors.append(str(error))
             seen.add(path.resolve())
     if not results:
-        raise InputError("\n".join(errors[:10]) or "the folder holds no files; name the files to read")
+        raise InputError(
+            "\n".join(errors[:10])
+            or "the folder holds no files, or only deckwave's results; name the files to read"
+        )
     return results, errors
+
+
+def _inputs(folder: Path) -> list[Path]:
+    """Return a folder's files, but for hidden ones and the results of a deckwave command."""
+    from deckwave.io.results import result_files  # which reading one record need not load
+
+    found = set(folder.iterdir()) - result_files(folder)
+    return sorted(path for path in found if not (HIDDEN.fullmatch(path.name) or path.is_dir()))

@@ -3,12 +3,12 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,21 @@ from deckwave.io.tables import dates
 MAX_ASSUMED_MM = 150.0  # the travel of a long crackmeter
 MAX_ASSUMED_MOVEMENT_MM = 25.0
 _WEEK_S = 7 * 86400
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keywords of `read`."""
+
+    column: str | Sequence[str] | None
+    temperature: str | None
+    temperature_file: str | Path | None
+    drivers: Sequence[str]
+    time_column: str | None
+    unit: str | None
+    gauge_factor: float | None
+    date_order: str | None
+    timezone: str | None
+    sheet: str | None
 
 
 def read(
@@ -87,12 +102,12 @@ def read(
         return gauges
 
 
-def read_each(paths: Iterable[Path], given: Mapping[str, Any]) -> tuple[list[Gauge], list[str]]:
-    """Return the gauges of files and folders, and the errors. `given` holds a command's options, by their flags."""
-    options = {name: given[name] for name in read.__kwdefaults__ or () if name in given}
-    weather = filter(None, [given.get("temperature_file")])
-    read_one = partial(read, drivers=given.get("driver") or (), **options)
-    found, errors = files.each_file(paths, read_one, besides=weather)
+def read_each(paths: Iterable[Path], **options: Unpack[ReadOptions]) -> tuple[list[Gauge], list[str]]:
+    """Return the gauges of files and folders, and the errors of the files that could not be read."""
+    weather = options.get("temperature_file")
+    found, errors = files.each_file(
+        paths, partial(read, **options), besides=[Path(weather)] if weather else []
+    )
     return [gauge for gauges in found for gauge in gauges], errors
 
 

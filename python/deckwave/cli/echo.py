@@ -1,80 +1,17 @@
 """`deckwave echo ...`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 import deckwave
 from deckwave.cli import echo_batch, echo_compare, echo_physics, echo_training, echo_watch, options
-from deckwave.cli.console import (
-    SOME_INPUTS_FAILED,
-    print_facts,
-    print_json,
-    print_written,
-    progress_bar,
-    warn,
-)
-from deckwave.phrases import counted
-from deckwave.units import UNITS, Units, parse_date, parse_origin_deg
-
-if TYPE_CHECKING:
-    from deckwave.echo import Scan
+from deckwave.cli.console import print_facts, progress_bar, warn
+from deckwave.cli.echo_results import report_scan
+from deckwave.units import UNITS, parse_date, parse_origin_deg
 
 app = typer.Typer(no_args_is_help=True, help="Impact echo: find delaminations.")
-
-
-def _areas(deck: dict[str, Any], units: Units) -> str:
-    text = ""
-    if "defect_area_m2" in deck:
-        defect, scored = (deck[key] * units.per_m2 for key in ("defect_area_m2", "scored_area_m2"))
-        text = f", {defect:.2f} of {scored:.2f} {units.length}2"
-    if "defect_area_interval_m2" in deck:
-        low, high = (bound * units.per_m2 for bound in deck["defect_area_interval_m2"])
-        return f"{text} (90% interval {low:.2f} to {high:.2f} {units.length}2)"
-    if "defect_fraction_interval" in deck:
-        return " (90% interval {:.0%} to {:.0%})".format(*deck["defect_fraction_interval"])
-    return text
-
-
-def report_scan(scan: "Scan", written: list[Path], as_json: bool) -> None:
-    summary = scan.summary
-    units = UNITS[summary.get("settings", {}).get("units", "si")]
-    unscored_flags = scan.hits["flags"][scan.hits["verdict"] == "unscored"]
-    warn(summary["errors"], most=10)
-    warn(summary["warnings"])
-    if as_json:
-        print_json(summary)
-    else:
-        print(
-            f"{counted(summary['hits'], 'hit')}, by {summary['model']['method']} on {summary['model']['runtime']}"
-        )
-        for deck in summary["decks"]:
-            if scored := deck["hits"] - deck["unscored"]:
-                line = f"{deck['deck']}: {deck['defect_fraction']:.1%} of {scored:,} scored hits defective"
-
-                in_doubt = any(reference.get("doubtful") for reference in deck.get("references", ()))
-                print(line + _areas(deck, units) + "; no sound reference, so this is only a floor" * in_doubt)
-        if "patches" in summary:
-            cost = f", costing {summary['cost']:,.2f}" if "cost" in summary else ""
-            print(
-                f"{counted(summary['patches'], 'patch', 'patches')}, "
-                f"{summary['cut_area_m2'] * units.per_m2:.2f} {units.length}2 to cut{cost}"
-            )
-        if findings := summary.get("findings"):
-            print(
-                f"Findings override {findings['points']:,} points; "
-                f"the scan agreed at {findings['agreed']:,} of {findings['matched']:,}"
-            )
-        if summary["unscored"]:
-            reasons = unscored_flags.value_counts()
-            print(
-                f"{summary['unscored']:,} unscored: " + ", ".join(f"{n} {why}" for why, n in reasons.items())
-            )
-        print_written(written)
-    # A feeble blow is part of any survey; a record that is missing, blank or unusable is a failed input.
-    if not unscored_flags.str.contains("no_contact|weak").all() or summary["unscored"] == summary["hits"]:
-        raise typer.Exit(SOME_INPUTS_FAILED)
 
 
 @app.command()
@@ -111,6 +48,7 @@ def scan(
     date: Annotated[
         str | None, typer.Option(metavar="YYYY-MM-DD", help="Of the survey, for the report and `compare`.")
     ] = None,
+    replace: options.Replace = False,
     as_json: options.Json = False,
 ) -> None:
     """Score every hit of a survey, and write its table, map, report, quantities and repair patches."""
@@ -118,14 +56,12 @@ def scan(
     from deckwave.echo.survey.findings import read_findings
     from deckwave.echo.verdicts.reference import open_reference
 
-    lengths_m: dict[str, Any] = {
-        "margin_m": margin,
-        "min_size_m": min_size,
-        "merge_distance_m": merge_distance,
-    }
     try:
+        usual = deckwave.echo.RepairPlan()
         plan = deckwave.echo.RepairPlan(
-            **{name: length_m for name, length_m in lengths_m.items() if length_m is not None},
+            margin_m=usual.margin_m if margin is None else margin,
+            min_size_m=usual.min_size_m if min_size is None else min_size,
+            merge_distance_m=usual.merge_distance_m if merge_distance is None else merge_distance,
             price_per_m2=None if unit_price is None else unit_price * UNITS[units].per_m2,
             origin_deg=parse_origin_deg(origin) if origin else None,
             bearing_deg=bearing,
@@ -138,14 +74,14 @@ def scan(
     detector = deckwave.echo.load(model, device=device)
     stated = options.for_reading(sample_rate, channel, thickness, wave_speed)
     opened = deckwave.read_survey(survey, spacing=spacing, **stated)
-    scan_folder(survey, output, also_read=filter(None, [findings, reference])).check()
+    scan_folder(opened, output, also_read=filter(None, [findings, reference]), replace=replace).check()
     with progress_bar() as progress:
         sound = open_reference(reference, stated, progress)
         result = detector.scan(opened, reference=sound, progress=progress)
     result = result.revised(findings=findings, overlay=overlay, date=day)
     if reference:
         result.summary["settings"]["reference"] = str(reference)
-    report_scan(result, result.save(output, units=units, plan=plan), as_json)
+    report_scan(result, result.save(output, units=units, plan=plan, replace=replace), as_json)
 
 
 app.command()(echo_compare.compare)
@@ -188,16 +124,16 @@ def inspect(
 ) -> None:
     """Show what is in one file."""
     from deckwave.echo.measure.inspection import describe_record, draw_record
-    from deckwave.io.output import replacing
+    from deckwave.plots import PICTURE_FILE
 
     if output and output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise typer.BadParameter("a picture's name must end in .png, .svg or .pdf", param_hint="--output")
     records = deckwave.read(file, channel=channel, sample_rate_hz=sample_rate)
     facts = {"file": str(file), **describe_record(records, record)}
     if plot or output:
-        facts["plot"] = str(output or f"{file.stem}.inspect.png")
-        with replacing(Path(facts["plot"])) as draft:
-            draw_record(records, record, f"{file.name}, record {record}").savefig(draft)
+        picture = output or Path(f"{file.stem}.inspect.png")
+        PICTURE_FILE.save(picture, draw_record(records, record, f"{file.name}, record {record}").savefig)
+        facts["plot"] = str(picture)
     warn(facts["warnings"] if as_json else facts.pop("warnings"))
     print_facts(facts, as_json=as_json)
 

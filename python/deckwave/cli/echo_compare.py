@@ -10,6 +10,8 @@ from deckwave.cli import options
 from deckwave.cli.console import print_json, print_written, warn
 from deckwave.units import UNITS
 
+_NAMES = {"growth_m2": "net growth", "growth_m2_per_year": "net growth a year"}
+
 
 def compare(
     before: Annotated[Path, typer.Argument(help="The folder of the earlier scan.")],
@@ -20,18 +22,20 @@ def compare(
         typer.Option(metavar="FIRST SECOND", help="Of the two surveys, as 2026-05-31."),
     ] = None,
     units: options.Units = options.UnitsName.si,
+    replace: options.Replace = False,
     as_json: options.Json = False,
 ) -> None:
     """Find new, grown and unchanged delamination between two scans of one deck."""
-    from deckwave.echo.repair.change import KINDS
+    from deckwave.echo.change import FORMAT
 
+    FORMAT.at(output, [before, after], replace=replace).check()
     change = deckwave.echo.compare(before, after, dates=dates)
-    written = change.save(output, units=units)
+    written = change.save(output, units=units, replace=replace)
     warn(change.summary["warnings"])
     if as_json:
         return print_json(change.summary)
-    names = {f"{kind}_m2": kind.replace("_", " ") for kind in ("compared", *KINDS)}
-    for key, name in {**names, "growth_m2": "net growth", "growth_m2_per_year": "net growth a year"}.items():
-        if key in change.summary:
-            print(f"{name}: {change.summary[key] * UNITS[units].per_m2:.2f} {UNITS[units].length}2")
+    for key, value in change.summary.items():
+        if "_m2" in key and isinstance(value, float):
+            name = _NAMES.get(key, key.removesuffix("_m2").replace("_", " "))
+            print(f"{name}: {value * UNITS[units].per_m2:.2f} {UNITS[units].length}2")
     print_written(written)

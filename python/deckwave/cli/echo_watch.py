@@ -91,7 +91,7 @@ def watch(
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each hit.")] = False,
 ) -> None:
     """Score each file as it is saved, say when to hit again, and keep the results current."""
-    from deckwave.cli.echo import report_scan
+    from deckwave.cli.echo_results import report_scan
     from deckwave.echo.verdicts.reference import open_reference
     from deckwave.echo.watch.watcher import Watch
 

@@ -1,12 +1,12 @@
 """Impact echo: from records to verdicts and maps."""
 
+from deckwave.echo.change import Change, compare
 from deckwave.echo.detector import Detector
 from deckwave.echo.learning.evaluation import Evaluation, evaluate
 from deckwave.echo.learning.own_inputs import labelled_inputs
 from deckwave.echo.learning.training import train
 from deckwave.echo.methods.catalogue import load
 from deckwave.echo.physics import wave_speed_from_arrivals, wave_speed_from_thickness
-from deckwave.echo.repair.change import Change, compare
 from deckwave.echo.repair.patches import RepairPlan
 from deckwave.echo.scan import Scan
 from deckwave.echo.simulation import simulate

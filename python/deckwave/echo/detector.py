@@ -123,9 +123,8 @@ class Detector(ABC):
                     f"{share:.0%} of the hits are flagged {name}; check the instrument and the sample rate"
                 )
         about = {"method": self.method, "threshold": self.threshold, "runtime": self.runtime}
-        return Scan(
-            hits, summarise(hits, survey, about, doubts, judged.decks, "p_low" in judged.columns), survey
-        )
+        references = {deck: notes["references"] for deck, notes in judged.decks.items()}
+        return Scan(hits, summarise(hits, survey, about, doubts, references, "p_low" in judged.columns), survey)
 
     def score(
         self,

@@ -1,26 +1,26 @@
-"""The result of scanning a survey."""
+"""The result of scanning a survey, with all that users do with it."""
 
 from __future__ import annotations
 
+import dataclasses
 import datetime
 from dataclasses import dataclass, field
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from deckwave.echo.export.scan_files import read_scan, write_scan
-from deckwave.echo.repair import quantities
-from deckwave.echo.repair.areas import Grid, grids_of
+from deckwave.echo.export.scan_files import FORMAT, read_scan, scan_folder, scan_writers
+from deckwave.echo.repair.areas import grids_of
 from deckwave.echo.repair.overrides import override
 from deckwave.echo.repair.patches import RepairPlan, cut_patches
-from deckwave.echo.survey.findings import read_findings
-from deckwave.echo.survey.reading import Survey
-from deckwave.echo.verdicts.summary import OVERLAY_WARNING, recounted
+from deckwave.echo.repair.quantities import tabulate
+from deckwave.echo.repair.repairs import Repairs, repairs_of
+from deckwave.echo.verdicts.summary import OVERLAY_NOTICE, Settings
+from deckwave.echo.verdicts.verdicts import Verdicts
 from deckwave.errors import InputError
-from deckwave.io.files import naming
+from deckwave.io.results import Writers
 from deckwave.plots import figure_html
 from deckwave.units import parse_date, units_named
 
@@ -29,22 +29,34 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Scan:
-    """Verdicts for one survey.
+class Scan(Verdicts):
+    """The verdicts for one survey, from `Detector.scan` or `Scan.load`.
 
     Attributes:
         hits: a row for each hit, in the survey's order, with the columns of `hits.csv`.
-        summary: the content of `summary.json`.
+        summary: the content of `summary.json`, with lengths in m and areas in m².
+
+    >>> scan = dw.echo.load().scan(dw.echo.simulate("deck", hits=24, samples=2048))
+    >>> len(scan.hits), float(scan.summary["scored_area_m2"])
+    (24, 2.16)
     """
 
-    hits: pd.DataFrame
-    summary: dict[str, Any]
-    _survey: Survey | None = field(default=None, repr=False)
+    # Of a loaded scan: its folder, and the survey that the folder's record names.
+    loaded_from: Path | None = field(default=None, repr=False, kw_only=True)
+    recorded_sources: tuple[Path, ...] = field(default=(), repr=False, kw_only=True)
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> Scan:
-        """Read a saved scan. Its records are not read, so its report has no waveforms."""
-        return cls(*read_scan(Path(folder)))
+        """Read a saved scan. Its records are not read, so a new report of it has no waveforms.
+
+        >>> _ = dw.echo.load().scan(dw.echo.simulate("deck", hits=1, samples=2048)).save("results")
+        >>> dw.echo.Scan.load("results").summary["hits"]
+        1
+        """
+        saved, sources = read_scan(Path(folder))
+        return cls(
+            saved.hits, saved.summary, loaded_from=Path(folder).resolve(), recorded_sources=tuple(sources)
+        )
 
     def save(
         self,
@@ -54,23 +66,74 @@ class Scan:
         plan: RepairPlan | None = None,
         replace: bool = False,
     ) -> list[Path]:
-        """Write the table, summary and report; the map if any hit has a place; and quantities and patches
-        if places are in metres. Return their paths. `summary` gains the settings and the patches' totals.
-        """
-        return write_scan(self, Path(folder), units, plan or RepairPlan(), replace)
+        """Write the files that `deckwave echo scan` does, and return their paths.
 
-    def _decks_without_reference(self) -> set[str]:
-        """Return the decks with a hit that had no sound reference, whose defect area is only a floor."""
-        is_lacking = self.hits["flags"].str.contains("doubtful_reference|no_reference", na=False)
-        return set(self.hits["deck"][is_lacking])
+        There is a map if any hit has a place, and quantities and patches if places are in metres. Drawings
+        and the report are in metres (`si`) or feet (`us`). `summary` gains the plan and the patches' totals.
+        A folder that holds another command's or another survey's results is refused, unless `replace` is given.
+
+        >>> scan = dw.echo.load().scan(dw.echo.simulate("deck", hits=1, samples=2048))
+        >>> [path.name for path in scan.save("results", units="us")]
+        ['hits.csv', 'summary.json', 'map.png', 'report.html']
+        """
+        settings = self.summary.get("settings", {})
+        also_read = [Path(name) for name in (settings.get("findings"), settings.get("reference")) if name]
+        if self.loaded_from:
+            output = FORMAT.at(folder, self.recorded_sources, also_read=also_read, replace=replace)
+        else:
+            source = self.survey or Path(self.summary["survey"])
+            output = scan_folder(source, Path(folder), also_read=also_read, replace=replace)
+        output.check()
+        return output.save(self.writers(units=units, plan=plan))
+
+    def writers(self, *, units: str = "si", plan: RepairPlan | None = None) -> Writers:
+        """Return what writes each of the files that `save` does, by its name. `summary` gains the same."""
+        shown, repairs = units_named(units), repairs_of(self, plan)
+        self._note(repairs, units.lower())
+        return scan_writers(self, repairs, shown)
+
+    def _note(self, repairs: Repairs, units: str) -> None:
+        summary, plan, patches = self.summary, repairs.plan, repairs.patches
+        summary["settings"] = settings = summary.get("settings", Settings()) | {"units": units}
+        for name in (
+            "margin_m",
+            "min_size_m",
+            "merge_distance_m",
+            "price_per_m2",
+            "origin_deg",
+            "bearing_deg",
+        ):
+            if (value := getattr(plan, name)) is not None:
+                settings[name] = value
+            else:
+                settings.pop(name, None)
+        summary.pop("cost", None)
+        if repairs.grids:
+            summary["patches"], summary["cut_area_m2"] = len(patches), round(patches["cut_m2"].sum(), 5)
+            if plan.price_per_m2 is not None:
+                summary["cost"] = round(patches["cost"].sum(), 2)
 
     def quantities(self) -> pd.DataFrame:
-        """Return areas in m² for everything, each deck, each grid and each span; empty unless in metres."""
-        return quantities.tabulate(self._grids, self.summary["model"]["threshold"])
+        """Return areas in m² for everything, each deck, each grid and each span; empty unless in metres.
+
+        >>> scan = dw.echo.load().scan(dw.echo.simulate("deck", hits=24, samples=2048))
+        >>> scan.quantities()[["scope", "scored_m2"]]
+          scope  scored_m2
+        0   all       2.16
+        1  deck       2.16
+        2  grid       2.16
+        """
+        return tabulate(grids_of(self), self.threshold)
 
     def patches(self, plan: RepairPlan | None = None) -> pd.DataFrame:
-        """Return a row for each repair patch, with its `delamination` and saw-cut `outline` as shapes."""
-        return cut_patches(self._grids, plan or RepairPlan())
+        """Return a row for each repair patch, in m and m², with its `delamination` and `outline` as shapes.
+
+        >>> scan = dw.echo.load().scan(dw.echo.simulate("deck", hits=24, samples=2048))
+        >>> patches = scan.patches(dw.echo.RepairPlan(margin_m=0.1))
+        >>> bool((patches["cut_m2"] > patches["defect_m2"]).all())
+        True
+        """
+        return cut_patches(grids_of(self), plan or RepairPlan())
 
     def revised(
         self,
@@ -79,39 +142,45 @@ class Scan:
         overlay: str | None = None,
         date: datetime.date | str | None = None,
     ) -> Scan:
-        """Return the scan with what the engineer knows: a table of `findings` from cores or a chain drag,
-        which override their points; the kind of `overlay`; and the `date` of the survey.
+        """Return the scan with what the engineer knows.
+
+        That is a table of `findings` from cores or a chain drag, which override their test points; the
+        kind of `overlay`; and the `date` of the survey.
+
+        >>> scan = dw.echo.load().scan(dw.echo.simulate("deck", hits=24, samples=2048))
+        >>> _ = Path("cores.csv").write_text("x_m,y_m,finding\\n0,0,defect\\n")
+        >>> scan.revised(findings="cores.csv", date="2026-05-31").hits["verdict"][0]
+        'defect'
         """
-        hits, summary = self.hits, {**self.summary, "warnings": list(self.summary["warnings"])}
-        stated = {"findings": findings and str(findings), "overlay": overlay}
-        summary["settings"] = summary.get("settings", {}) | {
-            name: value for name, value in stated.items() if value
-        }
+        summary = self.summary.copy()
+        summary["warnings"] = list(summary["warnings"])
+        summary["settings"] = settings = summary.get("settings", Settings()).copy()
+        scan = dataclasses.replace(self, summary=summary)
+        if findings:
+            settings["findings"] = str(findings)
+        if overlay:
+            settings["overlay"] = overlay
+        if scan.has_overlay and not self.has_overlay:
+            summary["warnings"].append(OVERLAY_NOTICE)
         if date:
             summary["date"] = parse_date(date).isoformat()
-        if overlay and overlay.strip().lower() != "none" and OVERLAY_WARNING not in summary["warnings"]:
-            summary["warnings"].append(OVERLAY_WARNING)
         if findings:
-            table = read_findings(Path(findings))
-            with naming(Path(findings)):
-                hits, summary["findings"], doubts = override(
-                    hits, table, summary["coordinates"] == "metres", summary["model"]["threshold"]
-                )
-            summary["warnings"] += [f"{findings}: {doubt}" for doubt in doubts]
-            summary = recounted(hits, summary)
-        return Scan(hits, summary, self._survey)
+            overridden = override(scan, Path(findings))
+            return dataclasses.replace(self, hits=overridden.hits, summary=overridden.summary)
+        return scan
 
     def plot(self, *, units: str = "si") -> Figure:
-        """Draw the map: a panel for each grid, with its ground truth beside it where it has labels."""
+        """Draw the map, in metres (`si`) or feet (`us`): a panel for each grid, beside its labels if it has any.
+
+        >>> scan = dw.echo.load().scan(dw.echo.simulate("deck", hits=24, samples=2048))
+        >>> scan.plot(units="us").axes[0].get_xlabel()
+        'x (ft)'
+        """
         from deckwave.echo.export.maps import draw_scan
 
         if self.summary["coordinates"] == "none":
             raise InputError("no hit has a place, so there is no map; give x and y in a survey table")
         return draw_scan(self.hits, self.summary, units_named(units))
-
-    @cached_property
-    def _grids(self) -> list[Grid]:
-        return list(grids_of(self.hits, self.summary))
 
     def _repr_html_(self) -> str:
         decks = pd.DataFrame(self.summary["decks"])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,10 @@ from numpy.typing import NDArray
 from shapely.geometry import mapping
 from shapely.geometry.polygon import orient
 
-from deckwave.echo.repair.areas import Grid, polygons_of
-from deckwave.echo.repair.patches import RepairPlan
+from deckwave.echo.repair.areas import polygons_of
+from deckwave.echo.repair.repairs import Repairs
 from deckwave.errors import InputError
+from deckwave.io.output import write_json
 from deckwave.units import Units
 
 _FARTHEST_M = 50_000
@@ -45,9 +45,13 @@ def _on_earth(xy_m: NDArray[Any], origin_deg: tuple[float, float], bearing_deg: 
     return np.round([(end["lon2"], end["lat2"]) for end in ends], 10)
 
 
-def geojson(patches: pd.DataFrame, plan: RepairPlan, units: Units) -> dict[str, Any]:
-    """Return a feature for each saw-cut outline."""
-    origin_deg, bearing_deg = plan.origin_deg, plan.bearing_deg or 0.0
+def write_geojson(repairs: Repairs, units: Units, path: Path) -> None:
+    """Write a feature for each saw-cut outline."""
+    patches, origin_deg, bearing_deg = (
+        repairs.patches,
+        repairs.plan.origin_deg,
+        repairs.plan.bearing_deg or 0.0,
+    )
     features = []
     for facts, outline in zip(
         patch_table(patches, units).to_dict("records"), patches["outline"], strict=True
@@ -63,10 +67,10 @@ def geojson(patches: pd.DataFrame, plan: RepairPlan, units: Units) -> dict[str, 
         if origin_deg
         else "local metres from each grid's own origin, not longitude and latitude"
     )
-    return {"type": "FeatureCollection", "coordinate_system": note, "features": features}
+    write_json({"type": "FeatureCollection", "coordinate_system": note, "features": features}, path)
 
 
-def write_dxf(grids: Sequence[Grid], patches: pd.DataFrame, units: Units, path: Path) -> None:
+def write_dxf(repairs: Repairs, units: Units, path: Path) -> None:
     """Draw closed polylines on a layer for each kind of area. Several grids are set side by side."""
     import ezdxf.filemanagement
     from ezdxf.units import FT, M
@@ -96,19 +100,17 @@ def write_dxf(grids: Sequence[Grid], patches: pd.DataFrame, units: Units, path: 
             dxfattribs={"layer": "LABELS", "insert": tuple(xy_m * units.per_m)},
         )
 
-    by_grid = dict(list(patches.groupby(["deck", "grid"])))
+    by_grid = dict(list(repairs.patches.groupby(["deck", "grid"])))
     right_m = None
-    for grid in grids:
-        own = by_grid.get((grid.deck, grid.name), patches[:0])
+    for grid in repairs.grids:
+        own = by_grid.get((grid.deck, grid.name), repairs.patches[:0])
         left, bottom, right, top = shapely.total_bounds([grid.extent(), *own["outline"]])
         shift_m = np.array([0.0 if right_m is None else np.ceil(right_m + 1 - left), 0.0])
         right_m, height_m = right + shift_m[0], min(right - left, top - bottom, 5) / 30
-        moved = f", drawn {shift_m[0] * units.per_m:.3f} {units.length} to the right" * bool(shift_m[0])
-        label(
-            f"{grid.deck}, grid {grid.name}{moved}",
-            shift_m + np.array([left, top + height_m]),
-            0.7 * height_m,
-        )
+        title = f"{grid.deck}, grid {grid.name}"
+        if shift_m[0]:
+            title += f", drawn {shift_m[0] * units.per_m:.3f} {units.length} to the right"
+        label(title, shift_m + np.array([left, top + height_m]), 0.7 * height_m)
         draw(grid.shape("sound", "defect", "unscored"), "TESTED", shift_m)
         draw(grid.shape("unscored"), "UNSCORED", shift_m)
         for patch in own.itertuples():

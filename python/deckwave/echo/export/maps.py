@@ -6,7 +6,7 @@ import math
 import textwrap
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from deckwave.echo.survey.cells import Cells, points_of
+from deckwave.echo.verdicts.summary import ScanSummary
 from deckwave.plots import BLUE, GREY, ORANGE, new_figure
 from deckwave.units import UNITS, Units
 
@@ -29,15 +30,17 @@ SOUND, DEFECT, UNSCORED = BLUE, ORANGE, GREY
 COLOURS = LinearSegmentedColormap.from_list(
     "verdict", [(0, SOUND), (0.499, "#cfe3f1"), (0.501, "#fdc57a"), (1, DEFECT)]
 ).with_extremes(bad=UNSCORED)
-_UNTESTED: dict[str, Any] = {"facecolor": "white", "edgecolor": "#b0b0b0", "hatch": "////", "linewidth": 0}
-_OVERRIDDEN: dict[str, Any] = {
-    "marker": "o",
-    "markersize": 4,
-    "color": "black",
-    "markerfacecolor": "white",
-    "linewidth": 0,
-}
 MAX_PANELS = 240
+
+
+class Fill(TypedDict, total=False):
+    facecolor: str
+    edgecolor: str
+    hatch: str
+    linewidth: float
+
+
+HATCHED = Fill(facecolor="white", edgecolor="#b0b0b0", hatch="////", linewidth=0)
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,20 @@ class Panel:
     threshold: float = 0.5
     hide_nan: bool = False
     overridden: NDArray[Any] | None = None
+
+
+def _finding_marks(xy: NDArray[Any]) -> Line2D:
+    label = "the engineer's finding"
+    return Line2D(
+        xy[:, 0],
+        xy[:, 1],
+        label=label,
+        marker="o",
+        markersize=4,
+        color="black",
+        markerfacecolor="white",
+        linewidth=0,
+    )
 
 
 def _scale(threshold: float) -> TwoSlopeNorm:
@@ -67,7 +84,7 @@ def _draw_panel(axes: Axes, panel: Panel, width_in: float, height_in: float, uni
     cells, bounds = panel.cells, _bounds(panel.cells)
     shown = ~(np.isnan(panel.values) & panel.hide_nan)
     colours = COLOURS(_scale(panel.threshold)(np.ma.masked_invalid(panel.values[shown])))
-    axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **_UNTESTED))
+    axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **HATCHED))
     if lone := len(cells.centres_m) == 1:
         axes.scatter(
             cells.centres_m[shown, 0], cells.centres_m[shown, 1], s=120, c=colours, edgecolors="black"
@@ -77,7 +94,7 @@ def _draw_panel(axes: Axes, panel: Panel, width_in: float, height_in: float, uni
         polygons: Any = cells.polygons_m[shown]
         axes.add_collection(PolyCollection(polygons, facecolors=colours, linewidths=0, antialiased=False))
     if panel.overridden is not None:
-        axes.plot(*cells.centres_m[panel.overridden].T, **_OVERRIDDEN)
+        axes.add_line(_finding_marks(cells.centres_m[panel.overridden]))
     axes.set(xlim=bounds[:, 0], ylim=bounds[:, 1], aspect="equal")
     spans = bounds[1] - bounds[0]
     lengths_in = spans * min(width_in / spans[0], height_in / spans[1])
@@ -142,9 +159,9 @@ def draw_sheet(
     limit = "threshold" if threshold is None else f"{threshold:.2f}"
     bar.set_ticks([0, middle, 1], labels=["0 (sound)", limit, "1 (defect)"], fontsize=8)
     bar.set_label("probability of a defect", fontsize=8, labelpad=1)
-    kinds: list[Any] = [Patch(label=blank, **_UNTESTED)]
+    kinds: list[Any] = [Patch(label=blank, **HATCHED)]
     if any(panels[0].overridden is not None for panels in sets):
-        kinds.append(Line2D([], [], label="the engineer's finding", **_OVERRIDDEN))
+        kinds.append(_finding_marks(np.empty((0, 2))))
     if not all(panel.hide_nan for panels in sets for panel in panels):
         kinds.insert(0, Patch(facecolor=UNSCORED, label="unscored"))
     key.legend(handles=kinds, loc="center right", ncols=2, frameon=False, fontsize=8)
@@ -155,7 +172,7 @@ def truth_panel(name: str, cells: Cells, points: pd.DataFrame) -> Panel:
     return Panel(f"{name}: ground truth", cells, points["truth"].to_numpy(), hide_nan=True)
 
 
-def draw_scan(hits: pd.DataFrame, summary: dict[str, Any], units: Units = UNITS["si"]) -> Figure:
+def draw_scan(hits: pd.DataFrame, summary: ScanSummary, units: Units = UNITS["si"]) -> Figure:
     """Draw a panel for each grid, with its ground truth beside it where it has labels."""
     threshold = summary["model"]["threshold"]
     unit, scale = (units.length, units.per_m) if summary["coordinates"] == "metres" else ("grid steps", 1.0)

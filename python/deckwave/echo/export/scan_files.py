@@ -3,54 +3,35 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
-from dataclasses import asdict
+import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from deckwave.echo.repair.quantities import element_states, in_every_unit
+from deckwave.echo.repair.repairs import Repairs
 from deckwave.echo.survey.reading import TABLE_NAMES
-from deckwave.echo.verdicts.summary import SCAN_FORMAT_VERSION
+from deckwave.echo.survey.survey import Survey
+from deckwave.echo.verdicts.summary import SCAN_FORMAT_VERSION, ScanSummary
+from deckwave.echo.verdicts.verdicts import Verdicts
 from deckwave.errors import InputError
 from deckwave.io.files import naming
 from deckwave.io.output import write_json
-from deckwave.io.results import ResultFolder, ResultFormat, read_record
+from deckwave.io.results import SUMMARY, Record, ResultFolder, ResultFormat, Writers, read_record
 from deckwave.io.tables import table as tables
 from deckwave.io.tables.writing import without_apostrophe, write_csv
-from deckwave.units import units_named
+from deckwave.notices import Notice
+from deckwave.units import Units
 
-if TYPE_CHECKING:
-    from deckwave.echo.repair.patches import RepairPlan
-    from deckwave.echo.scan import Scan
+_REPAIR_FILES = ("quantities.csv", "elements.csv", "patches.csv", "patches.dxf", "patches.geojson")
+FILES = ("hits.csv", SUMMARY, "map.png", "report.html", *_REPAIR_FILES)
+# A watch writes the same results, and keeps its state beside them.
+FORMAT = ResultFormat("echo scan", SCAN_FORMAT_VERSION, FILES, working=(".watch.sqlite*",))
 
-FILES = (
-    "hits.csv",
-    "summary.json",
-    "map.png",
-    "report.html",
-    "quantities.csv",
-    "elements.csv",
-    "patches.csv",
-    "patches.dxf",
-    "patches.geojson",
-)
-_NUMBERS = {
-    "record",
-    "x_m",
-    "y_m",
-    "p_hit",
-    "p_defect",
-    "peak_hz",
-    "scan_p_defect",
-    "sample_rate_hz",
-    "thickness_m",
-    "wave_speed_m_s",
-}
+_STATED_NUMBERS = {"record", "x_m", "y_m", "sample_rate_hz", "thickness_m", "wave_speed_m_s"}
+_NUMBERS = _STATED_NUMBERS | {"p_hit", "p_defect", "peak_hz", "scan_p_defect"}
 _RELATIVE_NUMBERS = {"p_low", "p_high", "depth_m", "thickness_hz"}
-
-
-FORMAT = ResultFormat("echo scan", SCAN_FORMAT_VERSION, FILES)
 
 
 def holds_a_scan(folder: Path) -> bool:
@@ -59,84 +40,108 @@ def holds_a_scan(folder: Path) -> bool:
 
 
 def scan_folder(
-    source: Path, folder: Path, *, also_read: Iterable[Path] = (), replace: bool = False
+    source: Path | Survey, folder: Path, *, also_read: Iterable[Path] = (), replace: bool = False
 ) -> ResultFolder:
-    """A survey is the same one whether it is named by its folder or by the hits.csv there."""
+    """Name the folder for a survey's results. Given the survey itself, its record files are kept safe too."""
+    if isinstance(source, Survey):
+        source, also_read = source.source, [*also_read, *_records_within(source, folder)]
+    # A survey is the same one whether it is named by its folder or by the hits.csv there.
     named = source.parent if source.name.lower() in TABLE_NAMES else source
     return FORMAT.at(folder, [named], also_read=also_read, replace=replace)
 
 
-def write_scan(scan: Scan, folder: Path, units_name: str, plan: RepairPlan, replace: bool) -> list[Path]:
-    from deckwave.echo.export import drawings
-    from deckwave.echo.export.report import render
-    from deckwave.echo.repair import quantities
-
-    output = scan_folder(Path(scan.summary["survey"]), folder, replace=replace)
-    output.check()
-    units, grids = units_named(units_name), scan._grids
-    if plan.origin_deg and len(grids) != 1:
-        raise InputError(
-            f"an origin places one grid, in metres, and this scan has {len(grids)}; scan each by itself"
-        )
-    areas, patches = scan.quantities(), scan.patches(plan)
-    totals = {"patches": len(patches), "cut_area_m2": round(patches["cut_m2"].sum(), 5)} if grids else {}
-    if grids and plan.price_per_m2 is not None:
-        totals["cost"] = round(patches["cost"].sum(), 2)
-    settings = {**scan.summary.get("settings", {}), "units": units_name.lower(), **asdict(plan)}
-    scan.summary.pop("cost", None)
-    scan.summary.update(
-        totals, settings={name: value for name, value in settings.items() if value is not None}
-    )
-
-    writers: dict[str, Callable[[Path], object]] = {
-        "hits.csv": lambda path: write_csv(scan.hits, path),
-        "summary.json": lambda path: write_json(scan.summary, path),
-        "report.html": lambda path: path.write_text(render(scan, units, areas, patches), "utf-8", "replace"),
+def _records_within(survey: Survey, folder: Path) -> list[Path]:
+    """Going by their folders spares a look at each of many thousands of files."""
+    parents = {name: name.rpartition("/")[0] for name in survey.hits["file"].unique()}
+    inside = {
+        parent
+        for parent in set(parents.values())
+        if "\0" not in parent
+        and Path(os.path.realpath(survey.root / parent)).is_relative_to(os.path.realpath(folder))
     }
-    if scan.summary["coordinates"] != "none":
-        writers["map.png"] = lambda path: scan.plot(units=units_name).savefig(path)
-    if grids:
-        in_doubt = scan._decks_without_reference()
-        writers |= {
-            "quantities.csv": lambda path: write_csv(quantities.in_every_unit(areas), path),
-            "elements.csv": lambda path: write_csv(quantities.element_states(areas, in_doubt), path),
-            "patches.csv": lambda path: write_csv(drawings.patch_table(patches, units), path),
-            "patches.dxf": lambda path: drawings.write_dxf(grids, patches, units, path),
-            "patches.geojson": lambda path: write_json(drawings.geojson(patches, plan, units), path),
-        }
-    in_order = {name: writers[name] for name in FILES if name in writers}
-    return output.save(in_order)
+    return [survey.root / name for name, parent in parents.items() if parent in inside]
 
 
-def read_scan(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Return a saved scan's hits and summary. A spreadsheet may have saved the hits again since."""
+def scan_writers(verdicts: Verdicts, repairs: Repairs, units: Units) -> Writers:
+    """Return what writes each file. Without places there is no map, and without areas no repair files."""
+    from deckwave.echo.export import drawings, maps, report
+
+    hits, summary, areas = verdicts.hits, verdicts.summary, repairs.quantities
+    writers: Writers = {
+        "hits.csv": lambda path: write_csv(hits, path),
+        SUMMARY: lambda path: write_json(summary, path),
+        "map.png": lambda path: maps.draw_scan(hits, summary, units).savefig(path),
+        "report.html": lambda path: path.write_text(
+            report.render(verdicts, repairs, units), "utf-8", "replace"
+        ),
+        "quantities.csv": lambda path: write_csv(in_every_unit(areas), path),
+        "elements.csv": lambda path: write_csv(
+            element_states(areas, verdicts.decks_without_reference()), path
+        ),
+        "patches.csv": lambda path: write_csv(drawings.patch_table(repairs.patches, units), path),
+        "patches.dxf": lambda path: drawings.write_dxf(repairs, units, path),
+        "patches.geojson": lambda path: drawings.write_geojson(repairs, units, path),
+    }
+    left_out = set() if repairs.grids else set(_REPAIR_FILES)
+    if summary["coordinates"] == "none":
+        left_out.add("map.png")
+    return {name: write for name, write in writers.items() if name not in left_out}
+
+
+def read_scan(folder: Path) -> tuple[Verdicts, list[Path]]:
+    """Return a saved scan and its sources. A spreadsheet may have saved the hits again since."""
+    record = read_record(folder)
     with naming(folder):
-        if not holds_a_scan(folder):
+        if not record or record.command != FORMAT.command:
             raise InputError("holds no scan; name a folder that `deckwave echo scan` wrote")
-        try:
-            summary = json.loads((folder / "summary.json").read_bytes())
-            version, method, _ = summary["format_version"], summary["model"]["method"], summary["coordinates"]
-        except (ValueError, KeyError, TypeError) as error:
+        if not record.finished:
             raise InputError(
-                f"its summary.json is damaged, or not a single scan's ({error}); scan again"
-            ) from None
-        if version != SCAN_FORMAT_VERSION:
-            raise InputError(
-                f"its format version is {version}, and this release reads {SCAN_FORMAT_VERSION}; upgrade deckwave"
+                "its scan is unfinished: it is being written, or was stopped part way; scan again"
             )
+        summary = _read_summary(folder / SUMMARY)
     with naming(folder / "hits.csv"):
-        needed = {"file", "record", "deck", "grid", "x_m", "y_m", "p_defect", "verdict", "label"}
-        table = tables.read_table(folder / "hits.csv", lambda cells: needed <= set(cells))
-        if table is None or len(table.lines) != summary["hits"]:
-            raise InputError("has lost columns or rows since the scan; scan again")
-        numeric = _NUMBERS | (_RELATIVE_NUMBERS if method == "relative" else set())
-        numbers = table.numbers(column for column, name in enumerate(table.headings) if name in numeric)
-    hits = pd.DataFrame(
-        {
-            without_apostrophe(name): numbers[column]
-            if column in numbers
-            else list(map(without_apostrophe, table.columns[column]))
-            for column, name in enumerate(table.headings)
-        }
+        hits = _read_hits(folder / "hits.csv", summary)
+    return Verdicts(hits, summary), [_found(name, record, folder.resolve()) for name in record.sources or ()]
+
+
+def _found(source: str, record: Record, folder: Path) -> Path:
+    """Return where a recorded source is now, whatever the working directory."""
+    if not Path(source).is_absolute():  # as it was typed, most likely somewhere above its results
+        places = [base / source for base in (*folder.parents, Path.cwd())]
+    elif record.folder and Path(record.folder).anchor == Path(source).anchor:  # moved along with them?
+        places = [Path(source), folder / os.path.relpath(source, record.folder)]
+    else:
+        places = [Path(source)]
+    return next((place for place in places if place.exists()), places[0])
+
+
+def _read_summary(path: Path) -> ScanSummary:
+    try:
+        summary: ScanSummary = json.loads(path.read_bytes())
+        if (version := summary["format_version"]) == SCAN_FORMAT_VERSION:
+            _ = summary["model"]["method"], summary["coordinates"], summary["hits"]
+            summary["warnings"] = [Notice(sentence) for sentence in summary["warnings"]]
+            return summary
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"its summary.json is damaged, or not a single scan's ({error}); scan again"
+        ) from None
+    raise InputError(
+        f"its format version is {version}, and this release reads {SCAN_FORMAT_VERSION}; upgrade deckwave"
     )
-    return hits.astype({"record": int}), summary
+
+
+def _read_hits(path: Path, summary: ScanSummary) -> pd.DataFrame:
+    needed = {"file", "record", "deck", "grid", "x_m", "y_m", "p_defect", "verdict", "label"}
+    table = tables.read_table(path, lambda cells: needed <= set(cells))
+    if table is None or len(table.lines) != summary["hits"]:
+        raise InputError("has lost columns or rows since the scan; scan again")
+    numeric = _NUMBERS | _RELATIVE_NUMBERS if summary["model"]["method"] == "relative" else _NUMBERS
+    numbers = table.numbers(column for column, name in enumerate(table.headings) if name in numeric)
+    columns = {
+        without_apostrophe(name): numbers[column]
+        if column in numbers
+        else list(map(without_apostrophe, table.columns[column]))
+        for column, name in enumerate(table.headings)
+    }
+    return pd.DataFrame(columns).astype({"record": int})

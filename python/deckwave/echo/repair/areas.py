@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +12,7 @@ import pandas as pd
 import shapely
 
 from deckwave.echo.survey.cells import Cells, points_of
+from deckwave.echo.verdicts.verdicts import Verdicts
 
 GRADES = ("good", "fair", "poor", "serious")
 # Neighbouring cells' edges agree only to rounding; snapping to this closes the slivers between them.
@@ -58,16 +58,17 @@ class Grid:
         return shapely.convex_hull(shapely.linestrings(self.cells.polygons_m[rows].reshape(-1, 2)))
 
 
-def grids_of(hits: pd.DataFrame, summary: dict[str, Any]) -> Iterator[Grid]:
-    """Yield each grid that has an area: places in metres, and two points or more."""
-    if summary["coordinates"] != "metres":
-        return
+def grids_of(verdicts: Verdicts) -> list[Grid]:
+    """Return each grid that has an area: places in metres, and two points or more."""
+    if verdicts.summary["coordinates"] != "metres":
+        return []
+    hits, grids = verdicts.hits, []
     span_column = next((name for name in hits if name.strip().lower() == "span"), None)
     for (deck, name), rows in hits.dropna(subset=["x_m", "y_m"]).groupby(["deck", "grid"], sort=False):
         cells, points = points_of(rows)
         if len(points) < 2:
             continue
-        p_defect, threshold = points["p_defect"], summary["model"]["threshold"]
+        p_defect, threshold = points["p_defect"], verdicts.threshold
         verdict = np.select([p_defect.isna(), p_defect >= threshold], ["unscored", "defect"], "sound")
         grades = rows.get("grade", pd.Series("", rows.index))[rows["verdict"] == verdict[cells.point]]
         ranks = grades.map({grade: rank for rank, grade in enumerate(GRADES)}).reindex(rows.index).fillna(-1)
@@ -77,7 +78,8 @@ def grids_of(hits: pd.DataFrame, summary: dict[str, Any]) -> Iterator[Grid]:
             grade=np.array([*GRADES, ""])[ranks.astype(int).groupby(cells.point).max()],
             span=rows[span_column].str.strip().groupby(cells.point).first() if span_column else "",
         )
-        yield Grid(deck, name, cells, points)
+        grids.append(Grid(deck, name, cells, points))
+    return grids
 
 
 def polygons_of(shape: Any) -> list[Any]:

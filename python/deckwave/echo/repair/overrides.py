@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,14 +12,12 @@ import pandas as pd
 import shapely
 
 from deckwave.echo.survey.cells import cells_of
+from deckwave.echo.survey.findings import read_findings
+from deckwave.echo.verdicts.summary import FindingsSummary, recounted
+from deckwave.echo.verdicts.verdicts import Verdicts
 from deckwave.errors import InputError
-
-_OUTCOMES = {
-    ("defect", "defect"): "both_defect",
-    ("sound", "sound"): "both_sound",
-    ("defect", "sound"): "missed_defects",
-    ("sound", "defect"): "false_alarms",
-}
+from deckwave.io.files import naming
+from deckwave.notices import Notice
 
 
 class _Places:
@@ -76,22 +77,37 @@ class _Places:
         return first_rows[np.sort(tree.query(place, predicate="dwithin", distance=1e-6))[:1]]
 
 
-def override(
-    hits: pd.DataFrame, findings: pd.DataFrame, in_metres: bool, threshold: float
-) -> tuple[pd.DataFrame, dict[str, Any], list[str]]:
-    """Return the hits with findings in place of their verdicts, how well the scan agreed, and warnings."""
-    if "scan_verdict" in hits:
-        raise InputError("this scan has findings already; put them all in one table")
-    places = _Places(hits, in_metres)
+def _by_point(places: _Places, findings: pd.DataFrame) -> tuple[dict[int, Any], list[Notice]]:
+    """Return the last finding at each test point that has one."""
     said: dict[int, Any] = {}
-    outside, conflicts = [], []
+    outside, conflicts, notices = [], [], []
     for finding in findings.itertuples():
-        points = places.points(finding)
-        outside += [finding.line] * (len(points) == 0)
+        if not len(points := places.points(finding)):
+            outside.append(finding.line)
         for point in points:
             if said.setdefault(point, finding).label != finding.label:
                 conflicts.append((said[point].line, finding.line))
             said[point] = finding
+    if outside:
+        sentence = f"{len(outside)} findings lie on no test point and were not used; the first is on line {outside[0]}"
+        notices.append(Notice(sentence, "findings_off_the_grid", lines=outside))
+    if conflicts:
+        sentence = (
+            f"findings conflict at {len(conflicts)} points, as on lines {conflicts[0][0]} and {conflicts[0][1]}; "
+            "the later line was used"
+        )
+        notices.append(Notice(sentence, "findings_conflict", lines=conflicts))
+    return said, notices
+
+
+def override(verdicts: Verdicts, path: Path) -> Verdicts:
+    """Return the verdicts with a table's findings in their place. The summary says how well the two agreed."""
+    hits, findings = verdicts.hits, read_findings(path)
+    with naming(path):
+        if "scan_verdict" in hits:
+            raise InputError("this scan has findings already; put them all in one table")
+        places = _Places(hits, verdicts.summary["coordinates"] == "metres")
+        said, notices = _by_point(places, findings)
     point = pd.Series(places.point, hits.index)
     label = point.map({at: finding.label for at, finding in said.items()}).fillna("").astype(str)
     source = point.map({at: finding.source for at, finding in said.items()}).fillna("").astype(str)
@@ -111,28 +127,18 @@ def override(
         revised.loc[overruled, "grade"] = np.where(label[overruled] == "sound", "good", "poor")
         revised.loc[overruled, ["mode", "depth_m"]] = "", np.nan
 
-    scanned = (hits["p_defect"][changed].groupby(point).mean().dropna() >= threshold).map(
-        {True: "defect", False: "sound"}
+    called_defect = hits["p_defect"][changed].groupby(point).mean().dropna() >= verdicts.threshold
+    outcomes = Counter((said[at].label, called) for at, called in called_defect.items())
+    summary = recounted(revised, verdicts.summary)
+    summary["warnings"] = [*summary["warnings"], *(notice.about(path) for notice in notices)]
+    summary["findings"] = FindingsSummary(
+        count=len(findings),
+        points=len(said),
+        matched=len(called_defect),
+        agreed=outcomes["defect", True] + outcomes["sound", False],
+        both_defect=outcomes["defect", True],
+        both_sound=outcomes["sound", False],
+        missed_defects=outcomes["defect", False],
+        false_alarms=outcomes["sound", True],
     )
-    outcomes = pd.Series(
-        [_OUTCOMES[said[at].label, verdict] for at, verdict in scanned.items()]
-    ).value_counts()
-    counts = {name: int(outcomes.get(name, 0)) for name in _OUTCOMES.values()}
-    agreement = {
-        "count": len(findings),
-        "points": len(said),
-        "matched": len(scanned),
-        "agreed": counts["both_defect"] + counts["both_sound"],
-        **counts,
-    }
-    warnings = []
-    if outside:
-        warnings.append(
-            f"{len(outside)} findings lie on no test point and were not used; the first is on line {outside[0]}"
-        )
-    if conflicts:
-        warnings.append(
-            f"findings conflict at {len(conflicts)} points, as on lines {conflicts[0][0]} and {conflicts[0][1]}; "
-            "the later line was used"
-        )
-    return revised, agreement, warnings
+    return replace(verdicts, hits=revised, summary=summary)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,19 @@ from numpy.typing import NDArray
 METRICS = ("tpr", "tnr", "accuracy", "balanced_accuracy", "auc")
 
 
+class Agreement(TypedDict):
+    """Shares from 0 to 1. One is NaN if it needs defects or sound hits, and there are none."""
+
+    tpr: float
+    tnr: float
+    accuracy: float
+    balanced_accuracy: float
+    auc: float
+
+
 def agreement(
     is_defect: NDArray[np.bool_], probability: NDArray[Any], called: NDArray[np.bool_]
-) -> dict[str, float]:
-    """Return the five METRICS. One that needs a class with no hits is NaN."""
+) -> Agreement:
 
     def share(flags: NDArray[np.bool_]) -> float:
         return float(flags.mean()) if len(flags) else np.nan
@@ -24,4 +33,5 @@ def agreement(
     auc = np.nan
     if defects and sound:  # by ranks, because importing scikit-learn would double the time of a scan
         auc = float(pd.Series(probability).rank()[is_defect].mean() - (defects + 1) / 2) / sound
-    return dict(zip(METRICS, (tpr, tnr, share(called == is_defect), (tpr + tnr) / 2, auc), strict=True))
+    accuracy = share(called == is_defect)
+    return Agreement(tpr=tpr, tnr=tnr, accuracy=accuracy, balanced_accuracy=(tpr + tnr) / 2, auc=auc)

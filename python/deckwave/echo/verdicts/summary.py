@@ -1,8 +1,7 @@
 """The totals of a scan, as written to `summary.json`."""
 
-from __future__ import annotations
-
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -10,14 +9,109 @@ from numpy.typing import NDArray
 
 import deckwave
 from deckwave.echo.survey.cells import points_of
-from deckwave.echo.survey.reading import Survey
-from deckwave.echo.verdicts.metrics import agreement
+from deckwave.echo.survey.survey import Survey
+from deckwave.echo.verdicts.metrics import Agreement, agreement
+from deckwave.notices import Notice
 
 SCAN_FORMAT_VERSION = 1
-OVERLAY_WARNING = (
+OVERLAY_NOTICE = Notice(
     "the deck has an overlay: where that has debonded it sounds like a delamination, and hides what lies "
-    "under it; confirm by coring"
+    "under it; confirm by coring",
+    "overlay",
 )
+
+
+class ModelSummary(TypedDict):
+    method: str
+    threshold: float
+    runtime: str
+
+
+class ReferenceSummary(TypedDict):
+    """`source` is `survey`, `given` or `physics`. By the physics there is no reference to say more of."""
+
+    source: str
+    hits_scored: int
+    sound_hits: NotRequired[int]
+    doubtful: NotRequired[bool]
+    thickness_hz: NotRequired[float]
+    ring_db: NotRequired[list[float]]
+    implied_wave_speed_m_s: NotRequired[float]
+
+
+class HitCounts(TypedDict):
+    """`defect_fraction` is the share of scored hits that are defects. Intervals are of 90%."""
+
+    hits: int
+    unscored: int
+    defect_fraction: float
+    defect_fraction_interval: NotRequired[list[float]]
+
+
+class Totals(HitCounts):
+    """Areas need places in metres."""
+
+    points: int
+    repeat_hits: int
+    scored_area_m2: NotRequired[float]
+    defect_area_m2: NotRequired[float]
+    defect_area_interval_m2: NotRequired[list[float]]
+
+
+class DeckSummary(Totals):
+    deck: str
+    references: NotRequired[list[ReferenceSummary]]
+
+
+class FindingsSummary(TypedDict):
+    """Of `count` findings, which cover `points` test points, `matched` points had been scored."""
+
+    count: int
+    points: int
+    matched: int
+    agreed: int
+    both_defect: int
+    both_sound: int
+    missed_defects: int
+    false_alarms: int
+
+
+class Settings(TypedDict, total=False):
+    """What the user stated. The units and the repair plan are added when the scan is saved."""
+
+    sample_rate_hz: float
+    channel: str
+    thickness_m: float
+    wave_speed_m_s: float
+    findings: str
+    overlay: str
+    reference: str
+    units: str
+    margin_m: float
+    min_size_m: float
+    merge_distance_m: float
+    price_per_m2: float
+    origin_deg: tuple[float, float]
+    bearing_deg: float
+
+
+class ScanSummary(Totals):
+    agreement_with_labels: NotRequired[Agreement]
+    coordinates: Literal["metres", "grid steps", "none"]
+    decks: list[DeckSummary]
+    warnings: list[Notice]
+    errors: list[str]
+    skipped_files: list[str]
+    survey: str
+    date: str | None
+    settings: Settings
+    model: ModelSummary
+    deckwave_version: str
+    format_version: int
+    findings: NotRequired[FindingsSummary]
+    patches: NotRequired[int]
+    cut_area_m2: NotRequired[float]
+    cost: NotRequired[float]
 
 
 def defect_interval(rows: pd.DataFrame, sizes: NDArray[Any], threshold: float) -> list[float]:
@@ -34,17 +128,13 @@ def defect_interval(rows: pd.DataFrame, sizes: NDArray[Any], threshold: float) -
     return [round(max(low, 0.0), 6), round(min(high, sizes.sum()), 6)]
 
 
-def _counts(hits: pd.DataFrame, threshold: float, has_interval: bool) -> dict[str, Any]:
+def _counts(hits: pd.DataFrame, threshold: float, has_interval: bool) -> HitCounts:
     scored = hits[hits["verdict"] != "unscored"]
-    counts: dict[str, Any] = {
-        "hits": len(hits),
-        "unscored": len(hits) - len(scored),
-        "defect_fraction": float((scored["verdict"] == "defect").mean()),
-    }
+    share = float((scored["verdict"] == "defect").mean())
+    counts = HitCounts(hits=len(hits), unscored=len(hits) - len(scored), defect_fraction=share)
     if has_interval and len(scored):
-        counts["defect_fraction_interval"] = defect_interval(
-            scored, np.full(len(scored), 1 / len(scored)), threshold
-        )
+        sizes = np.full(len(scored), 1 / len(scored))
+        counts["defect_fraction_interval"] = defect_interval(scored, sizes, threshold)
     return counts
 
 
@@ -60,100 +150,125 @@ def _mixed_grids(hits: pd.DataFrame, point: NDArray[Any]) -> str:
     return "they are listed in separate passes" if np.mean(visits > 1) > 0.5 else ""
 
 
-def _coverage(
-    deck: pd.DataFrame, threshold: float, in_metres: bool, has_interval: bool
-) -> tuple[dict[str, Any], list[str]]:
-    """Return one deck's points, repeats and areas, and warnings."""
-    point_count = repeat_count = lone_count = 0
-    measured, warnings = [], []
-    for name, grid in deck.groupby("grid", sort=False):
-        cells, points = points_of(grid)
-        point_count += len(points)
-        repeat_count += int(np.sum(cells.point >= 0)) - len(points)
+def _deck(
+    name: str, hits: pd.DataFrame, threshold: float, in_metres: bool, has_interval: bool
+) -> tuple[DeckSummary, list[Notice]]:
+    deck: DeckSummary = {
+        "deck": name,
+        **_counts(hits, threshold, has_interval),
+        "points": 0,
+        "repeat_hits": 0,
+    }
+    lone_count, measured, notices = 0, [], []
+    for grid, rows in hits.groupby("grid", sort=False):
+        cells, points = points_of(rows)
+        deck["points"] += len(points)
+        deck["repeat_hits"] += int(np.sum(cells.point >= 0)) - len(points)
         lone_count += len(points) == 1
         measured.append(points.assign(area_m2=cells.areas_m2).dropna(subset=["p_defect", "area_m2"]))
-        if sign := _mixed_grids(grid, cells.point):
-            warnings.append(
-                f"most points of grid {name} hold several hits, and {sign}; they are averaged as repeats, "
+        if sign := _mixed_grids(rows, cells.point):
+            sentence = (
+                f"most points of grid {grid} hold several hits, and {sign}; they are averaged as repeats, "
                 "so if they are separate grids the map and areas are wrong: add a 'grid' column"
             )
-    totals: dict[str, Any] = {"points": point_count, "repeat_hits": repeat_count}
+            notices.append(Notice(sentence, "mixed_grids", deck=name, grid=grid))
     scored = pd.concat(measured)
     if in_metres and len(scored):
         areas_m2 = scored["area_m2"].to_numpy()
-        totals["scored_area_m2"] = round(areas_m2.sum(), 6)
-        totals["defect_area_m2"] = round(areas_m2[scored["p_defect"] >= threshold].sum(), 6)
+        deck["scored_area_m2"] = round(areas_m2.sum(), 6)
+        deck["defect_area_m2"] = round(areas_m2[scored["p_defect"] >= threshold].sum(), 6)
         if has_interval:
-            totals["defect_area_interval_m2"] = defect_interval(scored, areas_m2, threshold)
+            deck["defect_area_interval_m2"] = defect_interval(scored, areas_m2, threshold)
         if lone_count:
-            warnings.append(f"the areas leave out grids of a single point ({lone_count:,})")
-    return totals, warnings
+            sentence = f"the areas leave out grids of a single point ({lone_count:,})"
+            notices.append(Notice(sentence, "single_point_grids", deck=name, grids=lone_count))
+    return deck, [notice.about(f"deck {name}") for notice in notices]
 
 
 def _totals(
     hits: pd.DataFrame, threshold: float, in_metres: bool, has_interval: bool
-) -> tuple[dict[str, Any], list[dict[str, Any]], list[str]]:
-    """Return the figures for everything, those for each deck, and warnings."""
-    decks, warnings = [], []
+) -> tuple[Totals, list[DeckSummary], list[Notice]]:
+    decks, notices = [], []
     for name, rows in hits.groupby("deck", sort=False):
-        totals, doubts = _coverage(rows, threshold, in_metres, has_interval)
-        decks.append({"deck": name, **_counts(rows, threshold, has_interval), **totals})
-        warnings += [f"deck {name}: {doubt}" for doubt in doubts]
-    overall = _counts(hits, threshold, has_interval)
-    for key in ("points", "repeat_hits", "scored_area_m2", "defect_area_m2", "defect_area_interval_m2"):
+        deck, its_notices = _deck(name, rows, threshold, in_metres, has_interval)
+        decks.append(deck)
+        notices += its_notices
+    totals: Totals = {
+        **_counts(hits, threshold, has_interval),
+        "points": sum(deck["points"] for deck in decks),
+        "repeat_hits": sum(deck["repeat_hits"] for deck in decks),
+    }
+    for key in ("scored_area_m2", "defect_area_m2", "defect_area_interval_m2"):
         if all(key in deck for deck in decks):
-            overall[key] = np.sum([deck[key] for deck in decks], axis=0).round(6).tolist()
-    return overall, decks, warnings
+            totals[key] = np.sum([deck[key] for deck in decks], axis=0).round(6).tolist()
+    return totals, decks, notices
 
 
-def recounted(hits: pd.DataFrame, summary: dict[str, Any]) -> dict[str, Any]:
+def recounted(hits: pd.DataFrame, summary: ScanSummary) -> ScanSummary:
     """Return the summary with its figures brought up to date with changed verdicts."""
     in_metres, has_interval = summary["coordinates"] == "metres", "defect_fraction_interval" in summary
-    overall, decks, _ = _totals(hits, summary["model"]["threshold"], in_metres, has_interval)
-    return (
-        summary | overall | {"decks": [old | new for old, new in zip(summary["decks"], decks, strict=True)]}
-    )
+    totals, decks, _ = _totals(hits, summary["model"]["threshold"], in_metres, has_interval)
+    decks = [old | new for old, new in zip(summary["decks"], decks, strict=True)]
+    return {**summary, **totals, "decks": decks}
 
 
-def _states_an_overlay(hits: pd.DataFrame) -> bool:
+def states_an_overlay(hits: pd.DataFrame) -> bool:
     columns = [name for name in hits if name.strip().lower().startswith("overlay")]
     stated = {cell.strip().lower() for name in columns for cell in hits[name].dropna().unique()}
     return bool(stated - {"", "0", "0.0", "no", "none", "false", "n/a", "-"})
 
 
+def _settings(hits: pd.DataFrame, survey: Survey) -> Settings:
+    settings = Settings()
+    if survey.sample_rate_hz:
+        settings["sample_rate_hz"] = survey.sample_rate_hz
+    if survey.channel:
+        settings["channel"] = survey.channel
+    for name in ("thickness_m", "wave_speed_m_s"):
+        if hits[name].nunique(dropna=False) == hits[name].nunique() == 1:
+            settings[name] = hits[name].iloc[0]
+    return settings
+
+
+class _Labelled(TypedDict, total=False):
+    agreement_with_labels: Agreement
+
+
+def _against_labels(hits: pd.DataFrame) -> _Labelled:
+    marked = hits[(hits["label"] != "") & (hits["verdict"] != "unscored")]
+    if not len(marked):
+        return {}
+    is_defect, called = (np.asarray(marked[column] == "defect") for column in ("label", "verdict"))
+    return {"agreement_with_labels": agreement(is_defect, marked["p_defect"].to_numpy(), called)}
+
+
 def summarise(
     hits: pd.DataFrame,
     survey: Survey,
-    model: dict[str, Any],
-    warnings: list[str],
-    deck_notes: dict[str, dict[str, Any]],
+    model: ModelSummary,
+    notices: Sequence[Notice],
+    references: Mapping[str, list[ReferenceSummary]],
     has_interval: bool,
-) -> dict[str, Any]:
-    """`defect_fraction` is the share of scored hits called defective. Areas need places in metres."""
-    placed = hits[["x_m", "y_m"]].notna().all(axis=1)
-    summary, decks, doubts = _totals(hits, model["threshold"], survey.in_metres, has_interval)
-    decks = [deck | deck_notes.get(deck["deck"], {}) for deck in decks]
-    warnings = [*warnings, *doubts, *[OVERLAY_WARNING] * _states_an_overlay(hits)]
-    settings = {"sample_rate_hz": survey.sample_rate_hz, "channel": survey.channel}
-    settings |= {
-        name: hits[name].iloc[0]
-        for name in ("thickness_m", "wave_speed_m_s")
-        if hits[name].nunique(dropna=False) == hits[name].nunique() == 1
-    }
-    marked = hits[(hits["label"] != "") & (hits["verdict"] != "unscored")]
-    if len(marked):
-        is_defect, called = (np.asarray(marked[column] == "defect") for column in ("label", "verdict"))
-        summary["agreement_with_labels"] = agreement(is_defect, marked["p_defect"].to_numpy(), called)
+) -> ScanSummary:
+    """`references` are by deck. `has_interval` says whether the hits have `p_low` and `p_high`."""
+    is_placed = hits[["x_m", "y_m"]].notna().all(axis=1).any()
+    totals, decks, own_notices = _totals(hits, model["threshold"], survey.in_metres, has_interval)
+    for deck in decks:
+        if deck["deck"] in references:
+            deck["references"] = references[deck["deck"]]
+    if states_an_overlay(hits):
+        own_notices.append(OVERLAY_NOTICE)
     return {
-        **summary,
-        "coordinates": "none" if not placed.any() else "metres" if survey.in_metres else "grid steps",
+        **totals,
+        **_against_labels(hits),
+        "coordinates": "none" if not is_placed else "metres" if survey.in_metres else "grid steps",
         "decks": decks,
-        "warnings": warnings,
+        "warnings": [*notices, *own_notices],
         "errors": [error for error in hits["error"].unique() if error],
         "skipped_files": list(survey.skipped),
         "survey": str(survey.source),
         "date": None,
-        "settings": {name: value for name, value in settings.items() if value},
+        "settings": _settings(hits, survey),
         "model": model,
         "deckwave_version": deckwave.__version__,
         "format_version": SCAN_FORMAT_VERSION,

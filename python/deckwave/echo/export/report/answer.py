@@ -1,12 +1,15 @@
-"""What the report leads with: the answer, and the doubts about it."""
+"""What the report leads with: the answer, and what limits it."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from deckwave.echo.export.report.wording import between, is_known, number, percent, size
+from deckwave.echo.repair.repairs import Repairs
+from deckwave.echo.verdicts.verdicts import Verdicts
+from deckwave.notices import Notice
 from deckwave.phrases import counted
 from deckwave.units import Units
 
@@ -42,11 +45,10 @@ def _by_area(total: pd.Series, units: Units, patches: pd.DataFrame) -> list[Head
     ]
 
 
-def headlines(
-    hits: pd.DataFrame, summary: dict[str, Any], units: Units, quantities: pd.DataFrame, patches: pd.DataFrame
-) -> list[Headline]:
-    if (total := _total(quantities)) is not None:
-        return _by_area(total, units, patches)
+def headlines(verdicts: Verdicts, repairs: Repairs, units: Units) -> list[Headline]:
+    if (total := _total(repairs.quantities)) is not None:
+        return _by_area(total, units, repairs.patches)
+    hits, summary = verdicts.hits, verdicts.summary
     scored, defective = int((hits["verdict"] != "unscored").sum()), int((hits["verdict"] == "defect").sum())
     tested = Headline("Tested and scored", counted(scored, "hit"), f"{len(hits) - scored:,} unscored")
     if not scored:
@@ -58,38 +60,35 @@ def headlines(
     return [Headline("Delaminated", f"{percent(defective / scored)} of hits", detail), tested]
 
 
-def doubts(hits: pd.DataFrame, summary: dict[str, Any], quantities: pd.DataFrame, again: int) -> list[str]:
-    """Return the scan's warnings, then what else limits the answer."""
+def notices(verdicts: Verdicts, repairs: Repairs, again: int = 0) -> list[Notice]:
+    """Return the scan's own notices, then what else limits the answer. `again` hits should be repeated."""
+    hits, summary = verdicts.hits, verdicts.summary
     found = list(summary["warnings"])
     if unscored := int((hits["verdict"] == "unscored").sum()):
-        found.append(f"{unscored:,} of {counted(len(hits), 'hit')} could not be scored")
+        sentence = f"{unscored:,} of {counted(len(hits), 'hit')} could not be scored"
+        found.append(Notice(sentence, "unscored_hits", hits=unscored))
     if again:
-        found.append(f"{counted(again, 'hit')} should be repeated; see “Points to hit again”")
-    unplaced = int(hits[["x_m", "y_m"]].isna().any(axis=1).sum())
+        sentence = f"{counted(again, 'hit')} should be repeated; see “Points to hit again”"
+        found.append(Notice(sentence, "hit_again", hits=again))
     if summary["coordinates"] == "none":
-        found.append("no hit has a place, so there is no map and there are no areas")
+        found.append(Notice("no hit has a place, so there is no map and there are no areas", "no_places"))
     elif summary["coordinates"] == "grid steps":
-        found.append("the spacing was not given, so the map is in grid steps and there are no areas")
-    elif _total(quantities) is None and unscored < len(hits):
-        found.append("too few scored points have a place to give an area")
-    if 0 < unplaced < len(hits):
-        found.append(f"the map and the areas leave out {counted(unplaced, 'hit')} with no place")
+        sentence = "the spacing was not given, so the map is in grid steps and there are no areas"
+        found.append(Notice(sentence, "no_spacing"))
+    elif _total(repairs.quantities) is None and unscored < len(hits):
+        found.append(Notice("too few scored points have a place to give an area", "no_area"))
+    if 0 < (unplaced := int(hits[["x_m", "y_m"]].isna().any(axis=1).sum())) < len(hits):
+        sentence = f"the map and the areas leave out {counted(unplaced, 'hit')} with no place"
+        found.append(Notice(sentence, "unplaced_hits", hits=unplaced))
     if skipped := len(summary["skipped_files"]):
-        found.append(f"the scan skipped {counted(skipped, 'file')} in the survey's folder; see “Record”")
-    if (findings := summary.get("findings")) and findings["matched"] > findings["agreed"]:
-        missed = findings["matched"] - findings["agreed"]
-        found.append(
+        sentence = (
+            f"the scan skipped {counted(skipped, 'file')} in the survey's folder; "
+            "see “About this scan” in the survey's report"
+        )
+        found.append(Notice(sentence, "skipped_files", files=skipped))
+    if (findings := summary.get("findings")) and (missed := findings["matched"] - findings["agreed"]):
+        sentence = (
             f"the scan disagreed with the findings at {missed:,} of {counted(findings['matched'], 'point')}"
         )
-    return [_sentence(text) for text in found]
-
-
-def _sentence(text: str) -> str:
-    """A warning may start with a file's name, whose case is kept."""
-    first, space, rest = text.partition(" ")
-    return (
-        (first.capitalize() if first.isalpha() and first.islower() else first)
-        + space
-        + rest.removesuffix(".")
-        + "."
-    )
+        found.append(Notice(sentence, "findings_disagree", points=missed))
+    return found

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from deckwave import _core
 from deckwave.echo.measure.measurement import measure_survey
-from deckwave.echo.survey.reading import Survey
+from deckwave.echo.survey.survey import Survey
 from deckwave.errors import InputError
 
 BANDS_KHZ = 0.7 * 2 ** (np.arange(36) / 6)

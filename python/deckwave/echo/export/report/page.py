@@ -5,20 +5,18 @@ from __future__ import annotations
 import base64
 import hashlib
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
-import pandas as pd
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from deckwave.echo.export.report import answer, tables
 from deckwave.echo.export.report.evidence import SPAN_MS, gather
 from deckwave.echo.export.report.payload import packed, payload
+from deckwave.echo.export.report.wording import as_sentence
+from deckwave.echo.repair.repairs import Repairs
+from deckwave.echo.verdicts.verdicts import Verdicts
 from deckwave.phrases import counted
 from deckwave.units import Units
-
-if TYPE_CHECKING:
-    from deckwave.echo.scan import Scan
 
 _SCRIPTS = ("data.js", "plots.js", "map.js", "hit.js", "bscan.js", "main.js")
 
@@ -37,10 +35,11 @@ def _policy(scripts: list[str]) -> str:
     )
 
 
-def render(scan: Scan, units: Units, quantities: pd.DataFrame, patches: pd.DataFrame) -> str:
+def render(verdicts: Verdicts, repairs: Repairs, units: Units) -> str:
     """Return the page. The survey's files are read again, for the waveforms."""
-    hits, summary = scan.hits.reset_index(drop=True), scan.summary
-    evidence = gather(scan._survey, hits, summary["model"]["method"])
+    hits, summary = verdicts.hits.reset_index(drop=True), verdicts.summary
+    quantities, patches = repairs.quantities, repairs.patches
+    evidence = gather(verdicts.survey, hits, summary["model"]["method"])
     scripts = [get_plotlyjs().replace("\r\n", "\n"), "\n".join(map(_asset, _SCRIPTS))]
     decks, again = [str(deck["deck"]) for deck in summary["decks"]], tables.hits_to_repeat(hits)
     environment = Environment(
@@ -50,8 +49,8 @@ def render(scan: Scan, units: Units, quantities: pd.DataFrame, patches: pd.DataF
         subject=", ".join(decks) if len(decks) <= 4 else counted(len(decks), "deck"),
         summary=summary,
         hit_count=counted(len(hits), "hit"),
-        headlines=answer.headlines(hits, summary, units, quantities, patches),
-        doubts=answer.doubts(hits, summary, quantities, len(again)),
+        headlines=answer.headlines(verdicts, repairs, units),
+        notices=list(map(as_sentence, answer.notices(verdicts, repairs, len(again)))),
         quantities=tables.quantity_tables(quantities, units),
         patches=tables.patch_table(patches, units),
         findings=tables.finding_table(hits, summary, units),

@@ -41,3 +41,11 @@ def percent(share: Any) -> str:
 
 def between(low: Any, high: Any) -> str:
     return f"{number(low)} to {number(high)}" if is_known(low) and is_known(high) else NONE
+
+
+def as_sentence(notice: str) -> str:
+    """Add a capital and a full stop. A notice may start with a file's name, whose case is kept."""
+    first, space, rest = notice.partition(" ")
+    if first.isalpha() and first.islower():
+        first = first.capitalize()
+    return f"{first}{space}{rest.removesuffix('.')}."

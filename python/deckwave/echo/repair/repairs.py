@@ -1,0 +1,39 @@
+"""The repair work that a survey's verdicts call for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from deckwave.echo.repair.areas import Grid, grids_of
+from deckwave.echo.repair.patches import RepairPlan, cut_patches
+from deckwave.echo.repair.quantities import tabulate
+from deckwave.echo.verdicts.verdicts import Verdicts
+from deckwave.errors import InputError
+
+
+@dataclass(frozen=True)
+class Repairs:
+    """All but `plan` are empty unless places are in metres.
+
+    Attributes:
+        grids: those that have an area.
+        quantities: areas in m² for everything, each deck, each grid and each span.
+        patches: a row for each, with its `delamination` and saw-cut `outline` as shapes.
+    """
+
+    grids: list[Grid]
+    quantities: pd.DataFrame
+    patches: pd.DataFrame
+    plan: RepairPlan
+
+
+def repairs_of(verdicts: Verdicts, plan: RepairPlan | None = None) -> Repairs:
+    grids, plan = grids_of(verdicts), plan or RepairPlan()
+    if plan.origin_deg and len(grids) != 1:
+        raise InputError(
+            f"an origin places one grid, in metres, and this scan has {len(grids)}; "
+            "scan each by itself, or leave out the origin"
+        )
+    return Repairs(grids, tabulate(grids, verdicts.threshold), cut_patches(grids, plan), plan)

@@ -42,7 +42,7 @@ def test_fast_opening_raises_the_alarm_in_90_days(start):
     facts = answers(simulated_gauge(simulated(90, 0.4, start=start)[0]), "8mo")
     assert facts["verdict"] == "growing"
     assert "cannot be told from season" in facts["warnings"][0]
-    assert "outruns the history" in facts["warnings"][1]
+    assert [notice.code for notice in facts["warnings"]] == ["under_a_year", "long_horizon"]
     assert answers(simulated_gauge(simulated(90, 0.0, start=start)[0]))["verdict"] == "too early to tell"
 
 

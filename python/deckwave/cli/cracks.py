@@ -1,5 +1,6 @@
 """`deckwave cracks ...`"""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -108,6 +109,7 @@ def forecast(
     date_order: options.DateOrder = None,
     timezone: Timezone = None,
     sheet: options.Sheet = None,
+    replace: options.Replace = False,
     device: options.Device = options.DeviceName.auto,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -116,9 +118,10 @@ def forecast(
     initial_mm = _initial_widths_mm(initial_width)
     gauges, errors = _gauges(files, locals())
     from deckwave.cracks.results.forecast import FORMAT
-    from deckwave.cracks.results.wording import gauge_warnings, growth_sentence, limit_sentence
+    from deckwave.cracks.results.wording import gauge_notices, growth_sentence, limit_sentence
 
-    FORMAT.at(output, files, also_read=filter(None, [temperature_file])).check()
+    folder = FORMAT.at(output, files, also_read=filter(None, [temperature_file]), replace=replace)
+    folder.check()
     with progress_bar() as progress:
         fitted = deckwave.cracks.fit(
             gauges, method=method, resets=reset or (), device=device, seed=seed, progress=progress
@@ -128,16 +131,16 @@ def forecast(
     summary["errors"] = errors
 
     def show() -> None:
-        for facts in summary["gauges"][:_GAUGES_PRINTED]:
-            print(f"{facts['gauge']}, last read {facts['last_date']}, {growth_sentence(facts)}")
-            for step in facts["steps"]:
+        for gauge in summary["gauges"][:_GAUGES_PRINTED]:
+            print(f"{gauge['gauge']}, last read {gauge['last_date']}, {growth_sentence(gauge)}")
+            for step in gauge["steps"]:
                 print(f"  {step['kind']} of {step['size_mm']:+.3g} mm on {step['date']}")
-            if "limit" in facts:
-                print(f"  {limit_sentence(facts['limit'])}")
+            if "limit" in gauge:
+                print(f"  {limit_sentence(gauge['limit'])}")
         if len(summary["gauges"]) > _GAUGES_PRINTED:
             print(f"and {len(summary['gauges']) - _GAUGES_PRINTED:,} less urgent gauges")
 
-    finish(summary, result.save(output), show, as_json=as_json, warnings=gauge_warnings(summary))
+    finish(summary, folder.save(result.writers()), show, as_json=as_json, warnings=gauge_notices(summary))
 
 
 @app.command()
@@ -164,6 +167,7 @@ def backtest(
     date_order: options.DateOrder = None,
     timezone: Timezone = None,
     sheet: options.Sheet = None,
+    replace: options.Replace = False,
     device: options.Device = options.DeviceName.auto,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -175,23 +179,21 @@ def backtest(
     gauges, errors = _gauges(files, locals())
     from deckwave.cracks.results import backtesting
 
+    folder = None
     if output:
-        backtesting.FORMAT.at(output, files).check()
-    choices: dict[str, Any] = {"device": device, "seed": seed}
-    if methods:
-        choices["methods"] = [name for text in methods for name in text.split(",")]
+        also_read = filter(None, [temperature_file])
+        folder = backtesting.FORMAT.at(output, files, also_read=also_read, replace=replace)
+        folder.check()
     if horizon and paper_split:
         raise typer.BadParameter("the paper's split has no horizon", param_hint="--horizon")
-    if horizon:
-        choices["horizons"] = horizon
+    names = [name for text in methods or () for name in text.split(",")]
+    if paper_split:
+        run = partial(backtesting.paper_table, methods=names or ["all"])
+    else:
+        horizons = horizon or backtesting.USUAL_HORIZONS
+        run = partial(backtesting.backtest, methods=names or backtesting.USUAL_METHODS, horizons=horizons)
     with progress_bar() as progress:
-        result = (backtesting.paper_table if paper_split else backtesting.backtest)(
-            gauges, progress=progress, **choices
-        )
+        result = run(gauges, device=device, seed=seed, progress=progress)
     result.summary["errors"] = errors
-    finish(
-        result.summary,
-        result.save(output) if output else [],
-        lambda: print_table(result.table),
-        as_json=as_json,
-    )
+    written = folder.save(result.writers()) if folder else []
+    finish(result.summary, written, lambda: print_table(result.table), as_json=as_json)

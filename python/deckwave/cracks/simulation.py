@@ -22,6 +22,16 @@ def simulate(
     """Return `width_mm`, `temperature_c` and the true `trend_mm`, indexed by time.
 
     The concrete follows the air a day late, and moisture adds a season and a wander that no sensor sees.
+
+    Args:
+        start_mm: the true trend on the date `start`.
+        mm_per_c: the change of width for each °C of warming.
+        noise_mm: the standard deviation of a reading's error.
+        hours_apart: the time between readings. There are `days * 24 // hours_apart` rows.
+
+    >>> readings = dw.cracks.simulate(365, growth_mm_per_year=0.08)
+    >>> readings.shape, round(float(readings["trend_mm"].iloc[-1]), 2)
+    ((2920, 3), 0.18)
     """
     random = np.random.default_rng(seed)
     times = pd.date_range(start, periods=days * 24 // hours_apart, freq=f"{hours_apart}h", name="time")

@@ -35,15 +35,11 @@ class Driver:
         self.spread = float(daily.means.std()) or 1.0
         if is_temperature:
             # Climate is known before any reading: the year's extremes fall near 20 July and 20 January.
-            centre, weather, season = 13.0, 2.5, [9.0, TYPICAL_SEASON_C, 1.5]
-            slow = 0.03
+            centre, weather, slow = 13.0, 2.5, 0.03
+            season = [9.0, TYPICAL_SEASON_C, 1.5]
         else:
-            centre, weather, season = (
-                float(daily.means.mean()),
-                self.spread,
-                [3 * self.spread, *[self.spread] * 2],
-            )
-            slow = 0.03 * self.spread
+            centre, weather, slow = float(daily.means.mean()), self.spread, 0.03 * self.spread
+            season = [3 * self.spread, self.spread, self.spread]
         self._centre = centre
         self._structure = Structure(
             daily.days,
@@ -75,12 +71,11 @@ class Driver:
         lagged = [_lagged(values, lag, values[0]) for lag in LAGS_DAYS]
         self._last_lagged = [series[-1] for series in lagged]
         self._last_day = int(span[-1])
-        # Widths are corrected to the year's mean where it is known, and else to the record's.
+        # Widths are corrected to the year's mean where it is known, and else to that of the readings.
         whole_year = daily.days[-1] - daily.days[0] >= DAYS_PER_YEAR
         self.usual = centre + solution.coefficients[0] + level.mean() if whole_year else daily.means.mean()
-        self.history = np.column_stack([values - self.usual, *(series - values for series in lagged)])[
-            -len(span) :
-        ]
+        columns = np.column_stack([values - self.usual, *(series - values for series in lagged)])
+        self.history = columns[-len(span) :]
 
     @staticmethod
     def _regressors(days: NDArray[np.int64]) -> Floats:

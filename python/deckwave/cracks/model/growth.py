@@ -1,22 +1,58 @@
 """What a gauge's past shows: whether the crack grows, how fast, and what else happened to it."""
 
-from __future__ import annotations
-
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
+from typing import Literal, TypedDict
 
 import numpy as np
 
 from deckwave.cracks.gauges import Gauge
 from deckwave.cracks.model import priors
 from deckwave.cracks.model.daily import DAYS_PER_YEAR, iso_date
-from deckwave.cracks.model.events import MAX_EVENTS, STRAY
+from deckwave.cracks.model.events import MAX_EVENTS
 from deckwave.cracks.model.kalman import Floats
 from deckwave.cracks.model.statespace import StateSpace
 from deckwave.errors import first_few
+from deckwave.notices import Notice
 
 GROWING, STEPPING, SLOWED, CLOSING = "growing", "opening in steps", "grew, and has slowed", "closing"
 UNTOLD, STEADY = "too early to tell", "no growth shown"
 _RECENT_DAYS = 30
+
+
+class StepSummary(TypedDict):
+    """A sudden jump: a step of the crack, or a reset of the gauge."""
+
+    date: str
+    size_mm: float
+    kind: Literal["step", "reset"]
+
+
+class RateChange(TypedDict):
+    date: str
+    from_mm_per_year: float
+    to_mm_per_year: float
+
+
+class Growth(TypedDict):
+    """The part of a gauge's summary that concerns its past. Intervals are the two ends of a 95% interval."""
+
+    verdict: str
+    growth_mm_per_year: float
+    growth_interval_mm_per_year: list[float]
+    latest_growth_mm_per_year: float
+    latest_growth_interval_mm_per_year: list[float]
+    readings: int
+    first_date: str
+    last_date: str
+    days_read: int
+    steps: list[StepSummary]
+    rate_changes: list[RateChange]
+    stray_days: list[str]
+    mm_per_unit_of_driver: dict[str, float]
+    annual_amplitude_mm: float
+    daily_amplitude_mm: float
+    warnings: list[Notice]
 
 
 def _interval(draws: Floats) -> list[float]:
@@ -28,9 +64,8 @@ def _verdict(model: StateSpace, overall: Floats, mean: Floats, latest: Floats) -
     if _interval(latest)[0] > 0 or (_interval(mean)[0] > 0 and np.mean(latest > 0) > 0.7):
         return GROWING
     stepped_mm_per_year = moves_mm.sum() * DAYS_PER_YEAR / len(model.span)
-    if (moves_mm > 0).sum() > 1 and moves_mm.sum() > 0.5 * np.abs(
-        moves_mm
-    ).sum() > 0 > -stepped_mm_per_year - np.median(mean):
+    mostly_opening = (moves_mm > 0).sum() > 1 and moves_mm.sum() > 0.5 * np.abs(moves_mm).sum()
+    if mostly_opening and stepped_mm_per_year + np.median(mean) > 0:
         return STEPPING
     # A rise that ends within the first year may be a season.
     if _interval(mean)[0] > 0 or (len(model.span) >= DAYS_PER_YEAR and _interval(overall)[0] > 0):
@@ -40,20 +75,16 @@ def _verdict(model: StateSpace, overall: Floats, mean: Floats, latest: Floats) -
     return UNTOLD if len(model.span) < DAYS_PER_YEAR else STEADY
 
 
-def describe(gauge: Gauge, model: StateSpace) -> dict[str, Any]:
-    """Return the facts of the past, as `summary.json` holds them."""
+def describe(gauge: Gauge, model: StateSpace) -> Growth:
     overall, mean, latest = model.rates_mm_per_year()
     verdict, coefficients_mm = _verdict(model, overall, mean, latest), model.coefficients_mm
-    rate, changes = coefficients_mm[priors.GROWTH], []
+    rate = coefficients_mm[priors.GROWTH]
+    changes: list[RateChange] = []
     for event in model.rate_changes:
         before, rate = rate, rate + coefficients_mm[event.column]
-        changes.append(
-            {
-                "date": iso_date(event.day),
-                "from_mm_per_year": round(before, 4),
-                "to_mm_per_year": round(rate, 4),
-            }
-        )
+        day = iso_date(event.day)
+        changes.append({"date": day, "from_mm_per_year": round(before, 4), "to_mm_per_year": round(rate, 4)})
+    notes = [note if isinstance(note, Notice) else Notice(note) for note in gauge.notes]
     return {
         "verdict": verdict,
         "growth_mm_per_year": float(f"{np.median(mean):.4g}"),
@@ -73,77 +104,70 @@ def describe(gauge: Gauge, model: StateSpace) -> dict[str, Any]:
             for step in model.steps
         ],
         "rate_changes": changes,
-        "stray_days": sorted(iso_date(event.day) for event in model.events if event.kind == STRAY),
+        "stray_days": [iso_date(event.day) for event in model.stray_days],
         "mm_per_unit_of_driver": {
             name: float(f"{coefficients_mm[priors.driver_columns(index)][0]:.4g}")
             for index, name in enumerate(model.drivers)
         },
         "annual_amplitude_mm": round(float(np.hypot(*coefficients_mm[priors.ANNUAL])), 4),
         "daily_amplitude_mm": round(model.daily.cycle_amplitude, 4),
-        "warnings": [*gauge.notes, *_cautions(gauge, model, verdict), *_about_events(model, verdict)],
+        "warnings": [*notes, *_about_readings(gauge, model, verdict), *_about_events(model, verdict)],
     }
 
 
-def _cautions(gauge: Gauge, model: StateSpace, verdict: str) -> list[str]:
-    cautions = []
-    if len(model.span) < DAYS_PER_YEAR:
-        cautions.append(
-            f"with {len(model.span)} days of data, under a year, slow growth cannot be told from season"
-            + "; this crack opens faster than an ordinary season would explain" * (verdict == GROWING)
-        )
+def _about_readings(gauge: Gauge, model: StateSpace, verdict: str) -> Iterator[Notice]:
+    if (days := len(model.span)) < DAYS_PER_YEAR:
+        sentence = f"with {days} days of data, under a year, slow growth cannot be told from season"
+        if verdict == GROWING:
+            sentence += "; this crack opens faster than an ordinary season would explain"
+        yield Notice(sentence, "under_a_year", days=days)
     if gauge.temperature_c is None:
-        cautions.append(
+        sentence = (
             "has no temperature, so weather counts as movement; give --temperature or --temperature-file"
         )
+        yield Notice(sentence, "no_temperature")
     for name, series in {priors.TEMPERATURE: gauge.temperature_c, **gauge.drivers}.items():
-        if series is not None and name not in model.drivers:
-            cautions.append(
-                f"{name} is not used: it never changes, or was read on too few of the gauge's days"
-            )
-        elif (
-            series is not None
-            and (unread := ~model.drivers[name].is_read[model.daily.days - model.span[0]]).mean() > 0.1
-        ):
-            cautions.append(
+        if series is None:
+            continue
+        if name not in model.drivers:
+            sentence = f"{name} is not used: it never changes, or was read on too few of the gauge's days"
+            yield Notice(sentence, "driver_unused", driver=name)
+        elif (unread := ~model.drivers[name].is_read[model.daily.days - model.span[0]]).mean() > 0.1:
+            sentence = (
                 f"{name} is missing on {unread.sum():,} of {len(unread):,} days read, which count for less"
             )
-    return cautions
+            yield Notice(sentence, "driver_missing", driver=name, days=int(unread.sum()))
 
 
-def _about_events(model: StateSpace, verdict: str) -> list[str]:
-    cautions = [
-        f"--reset {iso_date(day)} is not used: the gauge was not read both before and after it"
-        for day in model.resets_outside
-    ]
-    if model.rate_changes and verdict == GROWING:
-        last = model.rate_changes[-1]
-        if model.coefficients_mm[last.column] > 0:
-            cautions.append(
-                f"sped up around {iso_date(last.day)}; if it keeps speeding up, it will outrun the forecast"
-            )
-    if strays := sorted(iso_date(event.day) for event in model.events if event.kind == STRAY):
-        cautions.append(
-            f"the fit leaves out days that stand apart from their neighbours: {first_few(strays)}"
-        )
+def _about_events(model: StateSpace, verdict: str) -> Iterator[Notice]:
+    for day in map(iso_date, model.resets_outside):
+        sentence = f"--reset {day} is not used: the gauge was not read both before and after it"
+        yield Notice(sentence, "reset_unused", date=day)
+    if verdict == GROWING and model.rate_changes and model.coefficients_mm[model.rate_changes[-1].column] > 0:
+        day = iso_date(model.rate_changes[-1].day)
+        sentence = f"sped up around {day}; if it keeps speeding up, it will widen faster than forecast"
+        yield Notice(sentence, "sped_up", date=day)
+    if strays := [iso_date(event.day) for event in model.stray_days]:
+        sentence = f"days that read far from those before and after are left out: {first_few(strays)}"
+        yield Notice(sentence, "stray_days", dates=strays)
     if closings := [iso_date(step.day) for step in model.steps if step.size_mm < 0 and not step.is_reset]:
-        cautions.append(
-            f"closed suddenly on {first_few(closings)}; if the gauge was moved, give --reset, "
-            "or the crack is wider than shown"
-        )
+        remedy = "if the gauge was moved, give --reset, or the crack is wider than shown"
+        yield Notice(f"closed suddenly on {first_few(closings)}; {remedy}", "closed_suddenly", dates=closings)
     for step in model.steps:
-        what = f"{step.size_mm:+.3g} mm on {iso_date(step.day)}"
+        jump = f"{step.size_mm:+.3g} mm on {iso_date(step.day)}"
+        notice = partial(Notice, date=iso_date(step.day), size_mm=step.size_mm)
         if step.is_reset:
-            cautions.append(f"the jump of {what} is taken as a reset of the gauge, not as movement")
+            yield notice(f"the jump of {jump} is taken as a reset of the gauge, not as movement", "reset")
         elif step.day == model.span[-1]:
-            cautions.append(
-                f"the last reading jumps by {what}, and the forecast starts from it; read the gauge again"
+            sentence = (
+                f"the last reading jumps by {jump}, and the forecast starts from it; read the gauge again"
             )
+            yield notice(sentence, "last_reading_jumps")
         elif step.size_mm > 0 and (step.day > model.span[-1] - _RECENT_DAYS or step.size_mm > 1):
-            cautions.append(
-                f"opened suddenly, by {what}; inspect it or, if the gauge was moved, give --reset"
-            )
+            sentence = f"opened suddenly, by {jump}; inspect it or, if the gauge was moved, give --reset"
+            yield notice(sentence, "opened_suddenly")
     if len(model.events) >= MAX_EVENTS:
-        cautions.append(
+        sentence = (
             f"is erratic: the search for steps stopped at {MAX_EVENTS}; check the gauge and its fixings"
         )
-    return cautions
+        yield Notice(sentence, "erratic")

@@ -57,7 +57,7 @@ class Scales:
             np.column_stack([rows, *(driver.history[rows, 0] for driver in drivers.values())]), axis=0
         )
         departures = np.abs(changes - np.median(changes))
-        # One misreading makes two changes, which are over a fifth of a short record's.
+        # One misreading makes two changes, which are over a fifth of a short history's.
         usual = departures <= 8 * min(np.quantile(departures, 0.8), np.sort(departures)[-3])
         slopes = np.linalg.lstsq(causes[usual], changes[usual])[0]
         scatter_mm = np.sqrt(np.mean(np.square(changes - causes @ slopes)[usual]) / 2)

@@ -15,7 +15,7 @@ from deckwave.cracks.model.drivers import Driver
 from deckwave.cracks.model.events import RATE_CHANGE, STRAY, find_events
 from deckwave.cracks.model.kalman import Floats
 from deckwave.cracks.model.priors import ANNUAL, GROWTH, TEMPERATURE, TREND
-from deckwave.cracks.model.steps import Step, steps_among
+from deckwave.cracks.model.steps import steps_among
 from deckwave.cracks.model.structural import Draws
 from deckwave.errors import InputError
 
@@ -75,9 +75,9 @@ class StateSpace:
         self.resets_outside = [day for day in reset_days if not days[0] < day <= days[-1]]
         structure = priors.for_forecasting(self.daily, self.drivers, self._scales)
         self.structure, best, self.events = find_events(structure, self._scales.least_step, stated)
-        self.rate_changes = sorted(
-            (event for event in self.events if event.kind == RATE_CHANGE), key=lambda event: event.day
-        )
+        in_order = sorted(self.events, key=lambda event: event.day)
+        self.rate_changes = [event for event in in_order if event.kind == RATE_CHANGE]
+        self.stray_days = [event for event in in_order if event.kind == STRAY]
         random = np.random.default_rng(seed)
         self._settings = self.structure.sample_settings(best, random)
         self._draws = Draws.of(self.structure, self._settings, PATHS, random)
@@ -85,14 +85,11 @@ class StateSpace:
         solution = self.structure.solve(best)
         self.coefficients_mm = solution.coefficients * self.unit_mm
         causes = slice(ANNUAL.start, priors.driver_columns(len(self.drivers)).start)
-        self.corrected_mm = (
-            self.daily.means - self.structure.regressors[:, causes] @ self.coefficients_mm[causes]
-        )
+        caused_mm = self.structure.regressors[:, causes] @ self.coefficients_mm[causes]
+        self.corrected_mm = self.daily.means - caused_mm
         level = solution.smoothed()[0][days - days[0]] + self._steady_trend(solution.coefficients, days)
         self.trend_mm = self.daily.means[0] + self.unit_mm * level
-        self.steps: list[Step] = steps_among(
-            self.events, self.coefficients_mm, self.daily, self.trend_mm, stated
-        )
+        self.steps = steps_among(self.events, self.coefficients_mm, self.daily, self.trend_mm, stated)
 
     def _steady_trend(self, coefficients: Floats, days: NDArray[np.int64]) -> Floats:
         """Return the part of the trend that regressors carry: the start, growth, steps and changes of rate."""
@@ -104,9 +101,8 @@ class StateSpace:
     def rates_mm_per_year(self) -> tuple[Floats, Floats, Floats]:
         """Return draws of the rate of growth, steps aside: its mean overall and since it changed, and its latest."""
         random = np.random.default_rng([self._seed, 2])
-        draws = Draws.of(
-            priors.for_judging_growth(self.structure, self._scales), self._settings, PATHS, random
-        )
+        structure = priors.for_judging_growth(self.structure, self._scales)
+        draws = Draws.of(structure, self._settings, PATHS, random)
         changes = [event.column for event in self.rate_changes]
         steady = draws.coefficients[:, [GROWTH, *changes]].sum(axis=1)
         latest = steady + DAYS_PER_YEAR * draws.states[:, 1]
@@ -132,9 +128,8 @@ class StateSpace:
         trend, width = kalman.simulate(draws.states, draws.spreads, days, random)
         trend += self._steady_trend(draws.coefficients, ahead)
         if steps_mm := [step.size_mm for step in self.steps if not step.is_reset]:
-            trend += self._recurring(
-                np.array(steps_mm) / self.unit_mm, days, random, one_way=len(steps_mm) > 1
-            )
+            sizes = np.array(steps_mm) / self.unit_mm
+            trend += self._recurring(sizes, days, random, one_way=len(sizes) > 1)
         if self.rate_changes:
             changes_mm = self.coefficients_mm[[event.column for event in self.rate_changes]]
             speeding = len(changes_mm) > 1 and changes_mm.min() > 0

@@ -38,11 +38,8 @@ def steps_among(
     joined: list[list[Event]] = []
     for event in sorted((event for event in events if event.kind == STEP), key=lambda event: event.day):
         last = joined[-1][-1] if joined else None
-        if (
-            last
-            and event.day - last.day <= 1
-            and coefficients_mm[event.column] * coefficients_mm[last.column] > 0
-        ):
+        same_way = last and coefficients_mm[event.column] * coefficients_mm[last.column] > 0
+        if last and same_way and event.day - last.day <= 1:
             joined[-1].append(event)
         else:
             joined.append([event])

@@ -42,7 +42,7 @@ class Structure:
         return np.diff(self.days, prepend=self.days[0])
 
     @cached_property
-    def _columns(self) -> Floats:
+    def columns(self) -> Floats:
         return np.column_stack([self.regressors * self.prior_spreads, self.values])
 
     def with_regressor(self, values: Floats, prior_spread: float) -> Structure:
@@ -75,7 +75,7 @@ class Structure:
     def sample_settings(self, best: Floats, random: np.random.Generator) -> list[Floats]:
         """Return draws of the settings, by Metropolis's method.
 
-        A short record cannot rule out a slowly changing level or rate. Taking only the likeliest settings
+        A short history cannot rule out a slowly changing level or rate. Taking only the likeliest settings
         would, and its bands would be too narrow.
         """
         size, peak = len(best), self.log_posterior(best)
@@ -111,7 +111,7 @@ class Solution:
         scales = np.exp(settings)
         self.spreads = scales[:SPREADS]
         self._whitened, self._gains, self._state, self._covariance = kalman.run_filter(
-            structure.gaps, structure._columns, structure.known_variance, self.spreads
+            structure.gaps, structure.columns, structure.known_variance, self.spreads
         )
         factors = np.concatenate((scales[SPREADS:], [1.0]))[structure.groups]
         self._root, self._mean, evidence = kalman.regress(self._whitened, self._gains[:, 0], factors)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +26,7 @@ def _last_value(width_mm: pd.Series) -> PaperFit:
     return PaperFit(hourly_mm, lambda count: np.full(count, hourly_mm.iloc[-1]), "NumPy")
 
 
-def _figures(gauge: Gauge, fit_method: Callable[[pd.Series], PaperFit]) -> dict[str, Any]:
+def _figures(gauge: Gauge, fit_method: Callable[[pd.Series], PaperFit]) -> dict[str, float | str]:
     if gauge.problem:
         raise InputError(gauge.problem)
     hourly_mm = hourly_means(gauge.width_mm)
@@ -68,7 +67,7 @@ def compare(
         # A trial refuses a bad option or a missing package at once, and keeps imports out of the first time.
         fit(method, ramp_mm, device=device, seed=seed, epochs=1 if epochs is None else min(epochs, 1))
     fits[LAST_VALUE] = _last_value
-    rows: list[dict[str, Any]] = []
+    rows: list[dict[str, float | str]] = []
     for gauge, method in product(gauges, fits):
         try:
             figures = _figures(gauge, fits[method])

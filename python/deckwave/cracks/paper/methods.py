@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from deckwave import dsp
 from deckwave.cracks.paper.hourly import HOUR, HOURS_A_YEAR, MOST_YEARS, hourly_means
-from deckwave.errors import InputError
+from deckwave.errors import InputError, choose
 from deckwave.models.devices import check_device, check_training_packages
 
 NETWORKS = ("lstm", "seq2seq")
@@ -65,8 +65,7 @@ def fit(
     `device`, `seed` and `epochs` concern only the two networks. `epochs` is the most that one trains for; an
     epoch costs no more on a long series than on a short one.
     """
-    if method not in METHODS:
-        raise InputError(f"unknown method '{method}'; use one of {', '.join(METHODS)}")
+    method = choose(method, METHODS, "method")
     check_device(device)
     if epochs is not None and epochs < 1:
         raise InputError(f"epochs must be 1 or more, not {epochs}")
@@ -77,10 +76,9 @@ def fit(
             f"and these span {len(hourly_mm)}; collect more, or use another method"
         )
     values_mm = hourly_mm.to_numpy()
-    if method in ("linear", "segmented"):
-        return PaperFit(
-            hourly_mm, _line(method, values_mm), "NumPy" if method == "linear" else "deckwave core"
-        )
+    if method not in NETWORKS:
+        runtime = "NumPy" if method == "linear" else "deckwave core"
+        return PaperFit(hourly_mm, _line(method, values_mm), runtime)
     check_training_packages(("torch",))
     from deckwave.cracks.paper.rollout import Rollout
     from deckwave.cracks.paper.training import train

@@ -1,0 +1,1 @@
+"""Forecasts and backtests of gauges: their summaries, tables, plots and files."""

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,18 +20,23 @@ from deckwave.cracks.results.fitting import (
     METHODS,
     Gauges,
     distinct,
+    gathered,
     horizon_days,
+    sources_of,
 )
 from deckwave.cracks.results.gauge_fit import BAND
+from deckwave.cracks.results.summary import BacktestSummary
 from deckwave.errors import InputError, choose
 from deckwave.io.output import write_json
-from deckwave.io.results import SUMMARY, ResultFormat
+from deckwave.io.results import SUMMARY, ResultFormat, Writers
 from deckwave.io.tables.writing import write_csv
 from deckwave.models.devices import check_cpu_only, check_training_packages
+from deckwave.notices import Notice
 from deckwave.progress import Progress, no_progress
 
 FORMAT = ResultFormat("cracks backtest", 1, (SUMMARY, "backtest.csv", "origins.csv"))
 MOST_ORIGINS, LEAST_DAYS_APART, LEAST_DAYS_READ = 16, 7, 15
+USUAL_METHODS, USUAL_HORIZONS = (DEFAULT_METHOD, "linear", "segmented"), ("1mo", "8mo")
 _DAY = pd.Timedelta(days=1)
 _CASE = ["method", "horizon_days", "history"]
 
@@ -101,20 +105,43 @@ def _tabulate(origins: pd.DataFrame) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Backtest:
-    """`table` has a row for each method and case; `origins` has one for each forecast made."""
+    """How well each method forecast the gauges' own past.
+
+    Attributes:
+        table: a row for each method, horizon and length of history. `error_ratio` is the error as a share of
+            repeating the last reading's. `coverage` (0 to 1) and `band_width_mm` describe the 90% band.
+        origins: a row for each forecast made, with its start date (`origin`) and mean squared errors in mm².
+        summary: the content of `summary.json`.
+
+    >>> gauge = dw.cracks.Gauge("pier", dw.cracks.simulate(45, growth_mm_per_year=2.0)["width_mm"])
+    >>> dw.cracks.backtest(gauge, methods=["linear"], horizons=["7d"]).origins["origin"].tolist()
+    ['2023-01-29', '2023-02-07']
+    """
 
     table: pd.DataFrame
     origins: pd.DataFrame
-    summary: dict[str, Any]
+    summary: BacktestSummary
+    _sources: list[Path] = field(repr=False)
 
-    def save(self, folder: str | Path) -> list[Path]:
-        writers = {
+    def writers(self) -> Writers:
+        """Return the name of each file that `save` writes, with a function that writes it to a given path."""
+        return {
             "backtest.csv": partial(write_csv, self.table),
             "origins.csv": partial(write_csv, self.origins),
+            SUMMARY: partial(write_json, self.summary),
         }
-        return FORMAT.at(folder, map(Path, self.summary["files"])).save(
-            {**writers, SUMMARY: partial(write_json, self.summary)}
-        )
+
+    def save(self, folder: str | Path, *, replace: bool = False) -> list[Path]:
+        """Write `backtest.csv`, `origins.csv` and `summary.json`, and return their paths.
+
+        An earlier backtest of the same files gives way. Other results do so only with `replace`.
+
+        >>> gauge = dw.cracks.Gauge("pier", dw.cracks.simulate(45, growth_mm_per_year=2.0)["width_mm"])
+        >>> result = dw.cracks.backtest(gauge, methods=["linear"], horizons=["7d"])
+        >>> [path.name for path in result.save("pier-backtest")]
+        ['backtest.csv', 'origins.csv', 'summary.json']
+        """
+        return FORMAT.at(folder, self._sources, replace=replace).save(self.writers())
 
 
 def _chosen(names: Sequence[str], known: Sequence[str]) -> list[str]:
@@ -122,19 +149,18 @@ def _chosen(names: Sequence[str], known: Sequence[str]) -> list[str]:
     return list(known) if "all" in chosen else chosen
 
 
-def _summary(gauges: Sequence[Gauge], table: pd.DataFrame, warnings: Iterable[str]) -> dict[str, Any]:
-    files = list(dict.fromkeys(gauge.source for gauge in gauges if gauge.source))
+def _summary(gauges: Sequence[Gauge], table: pd.DataFrame, notices: Iterable[Notice]) -> BacktestSummary:
     return {
         **FORMAT.heading(),
-        "files": files,
+        "files": list(dict.fromkeys(gauge.source for gauge in gauges if gauge.source)),
         "results": table.to_dict("records"),
-        "warnings": list(warnings),
+        "warnings": list(notices),
         "errors": [],
     }
 
 
 def paper_table(
-    gauges: Iterable[Gauge],
+    gauges: Sequence[Gauge],
     *,
     methods: Sequence[str] = paper.METHODS,
     device: str = "auto",
@@ -142,23 +168,22 @@ def paper_table(
     progress: Progress = no_progress,
 ) -> Backtest:
     """Return the paper's own test of its methods: the last tenth of each series forecast once, with times."""
-    listed = distinct(gauges)
-    rows = paper.compare(
-        listed, methods=_chosen(methods, paper.METHODS), device=device, seed=seed, progress=progress
-    )
+    listed, chosen = distinct(gauges), _chosen(methods, paper.METHODS)
+    rows = paper.compare(listed, methods=chosen, device=device, seed=seed, progress=progress)
     failed = rows["problem"] != ""
     problems = (rows["gauge"] + ": " + rows["problem"])[failed].unique()
     if failed.all():
         raise InputError("\n".join(problems[:10]))
     table = rows[~failed].drop(columns=["problem", "runtime"])
-    return Backtest(table, rows, _summary(listed, table, problems))
+    notices = (Notice(problem, "not_backtested") for problem in problems)
+    return Backtest(table, rows, _summary(listed, table, notices), sources_of(gauges))
 
 
 def backtest(
     gauges: Gauges,
     *,
-    methods: Sequence[str] = (DEFAULT_METHOD, "linear", "segmented"),
-    horizons: Sequence[str | int] = ("1mo", "8mo"),
+    methods: Sequence[str] = USUAL_METHODS,
+    horizons: Sequence[str | int] = USUAL_HORIZONS,
     device: str = "auto",
     seed: int = 0,
     progress: Progress = no_progress,
@@ -167,14 +192,24 @@ def backtest(
 
     `error_ratio` is a gauge's RMSE over that of repeating its last value, as a geometric mean with sites
     weighted equally. Below 1, the method is worth having.
+
+    Args:
+        gauges: one or more gauges, as `read` returns them, or paths to read with no options.
+        methods: names as for `fit`, or `all`.
+        horizons: days, or text such as `8mo`.
+
+    >>> gauge = dw.cracks.Gauge("pier", dw.cracks.simulate(45, growth_mm_per_year=2.0)["width_mm"])
+    >>> table = dw.cracks.backtest(gauge, methods=["linear"], horizons=["7d"]).table
+    >>> bool(table["error_ratio"][0] < 1)
+    True
     """
     chosen = _chosen(methods, METHODS)
     if set(chosen) & set(paper.NETWORKS):
         check_training_packages(("torch",))
     else:
         check_cpu_only(device, chosen[0])
-    listed, lengths = distinct(gauges), sorted(set(map(horizon_days, horizons)))
-    trials, warnings = [], {}
+    given, lengths = gathered(gauges), sorted(set(map(horizon_days, horizons)))
+    listed, trials, notices = distinct(given), [], {}
     for gauge in listed:
         try:
             check_gauge(gauge)
@@ -185,7 +220,7 @@ def backtest(
                 )
             trials += found
         except InputError as error:
-            warnings[gauge.name] = f"{gauge.name}: {error}"
+            notices[gauge.name] = Notice(str(error), "not_backtested").about(gauge.name)
     rows = []
     for done, (gauge, days, origin, last_mm, truth) in enumerate(trials, 1):
         known = gauge.before(origin + _DAY)
@@ -203,11 +238,12 @@ def backtest(
                 {"method": method, **trial, **_score(method, known, truth, device, seed)} for method in chosen
             ]
         except InputError as error:  # left out for every method, so that all are scored on the same origins
-            warnings.setdefault(gauge.name, f"{gauge.name}: some origins are left out: {error}")
+            notice = Notice(f"some start dates are left out: {error}", "start_dates_left_out")
+            notices.setdefault(gauge.name, notice.about(gauge.name))
         progress("Backtesting", done, len(trials))
     if not rows:
-        raise InputError("\n".join(list(warnings.values())[:10]))
+        raise InputError("\n".join(list(notices.values())[:10]))
     origins = pd.DataFrame(rows)
     origins = origins.reindex(columns=list(dict.fromkeys([*origins, "coverage", "band_width_mm"])))
     table = _tabulate(origins)
-    return Backtest(table, origins, _summary(listed, table, warnings.values()))
+    return Backtest(table, origins, _summary(listed, table, notices.values()), sources_of(given))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
@@ -19,10 +19,13 @@ from deckwave.cracks.reading.downloads import join_downloads
 from deckwave.cracks.reading.files import read
 from deckwave.cracks.reading.headings import same
 from deckwave.cracks.results import limits
-from deckwave.cracks.results.forecast import Forecast
-from deckwave.cracks.results.gauge_fit import GaugeFit, Question
+from deckwave.cracks.results.forecast import FORMAT, Forecast
+from deckwave.cracks.results.gauge_fit import GaugeFit, GaugeForecast, Question
+from deckwave.cracks.results.ranking import ranking_table, urgency
+from deckwave.cracks.results.summary import ForecastSummary
 from deckwave.errors import InputError, choose, first_few
 from deckwave.models.devices import check_cpu_only
+from deckwave.notices import Notice
 from deckwave.progress import Progress, no_progress
 from deckwave.units import parse_date, parse_duration_days, parse_width_mm
 
@@ -39,12 +42,19 @@ def horizon_days(horizon: str | int) -> int:
     return days
 
 
+def gathered(gauges: Gauges) -> list[Gauge]:
+    given = [gauges] if isinstance(gauges, Gauge | str | Path | pd.DataFrame | pd.Series) else gauges
+    return [gauge for one in given for gauge in ([one] if isinstance(one, Gauge) else read(one))]
+
+
+def sources_of(gauges: Iterable[Gauge]) -> list[Path]:
+    """Return the files and folders that the user named."""
+    return [Path(gauge.folder or gauge.source) for gauge in gauges if gauge.source]
+
+
 def distinct(gauges: Gauges) -> list[Gauge]:
     """Return the gauges with names that differ: where two are alike, their files' names go before them."""
-    given = [gauges] if isinstance(gauges, Gauge | str | Path | pd.DataFrame | pd.Series) else gauges
-    listed = join_downloads(
-        [gauge for one in given for gauge in ([one] if isinstance(one, Gauge) else read(one))]
-    )
+    listed = join_downloads(gathered(gauges))
     if not listed:
         raise InputError("there is no gauge to forecast")
     for prefix in (lambda source: Path(source).stem, str):
@@ -62,11 +72,20 @@ def distinct(gauges: Gauges) -> list[Gauge]:
 
 @dataclass(frozen=True)
 class Fit:
-    """Fitted gauges, and why any others could not be."""
+    """Fitted gauges, as `fit` returns them. One fit answers any number of horizons and limits.
+
+    Attributes:
+        method: the method's name.
+
+    >>> readings = dw.cracks.simulate(30, growth_mm_per_year=2.0)
+    >>> dw.cracks.fit(dw.cracks.Gauge("pier", readings["width_mm"])).method
+    'state-space'
+    """
 
     method: str
-    _fits: list[GaugeFit]
-    _unusable: list[Gauge]
+    _fits: list[GaugeFit] = field(repr=False)
+    _unusable: list[Gauge] = field(repr=False)
+    _sources: list[Path] = field(repr=False)
 
     def forecast(
         self,
@@ -77,21 +96,24 @@ class Fit:
         by: str | date | None = None,
         progress: Progress = no_progress,
     ) -> Forecast:
-        """Forecast each gauge's daily mean from its last reading, for a year or up to the date `by`.
+        """Forecast each gauge's daily mean width, from its last reading on.
 
-        `horizon` is days, or text such as `8mo`. Widths are mm, or text such as `0.012in`; a limit may be named.
-        `initial_width` may map gauges' names to theirs.
+        Args:
+            horizon: days, or text such as `8mo`; ten years at most. By default a year, or up to `by`.
+            limit: mm, text such as `0.012in`, or a name such as `aci-moist`.
+            initial_width: the crack's width at the first reading, in mm or as text; or each gauge's, by name.
+                Without it, results and the limit are on the gauge's own scale.
+            by: the date for which the chance of having passed the limit is given.
+
+        >>> readings = dw.cracks.simulate(30, growth_mm_per_year=2.0)
+        >>> fitted = dw.cracks.fit(dw.cracks.Gauge("pier", readings["width_mm"]))
+        >>> limit = fitted.forecast("3mo", limit="0.2mm", initial_width="0.1mm").summary["gauges"][0]["limit"]
+        >>> limit["past_it_now"], limit["likely_date"]
+        (True, 'already passed')
         """
         day = None if by is None else parse_date(by)
         if horizon is None:
-            last = [dates(fit.model.span[-1:])[0].date() for fit in self._fits]
-            if day and day <= max(last):
-                raise InputError(f"{day} is not after the last reading, on {max(last)}; give a later date")
-            if day and (day - min(last)).days > MOST_HORIZON_DAYS:
-                raise InputError(
-                    f"{day} is over ten years after a gauge's last reading, on {min(last)}; give an earlier date"
-                )
-            horizon = f"{(day - min(last)).days}d" if day else "1y"
+            horizon = self._days_until(day) if day else "1y"
         initials_mm = self._initial_widths_mm(initial_width)
         limit_mm = None if limit is None else limits.limit_mm(limit)
         if not math.isfinite(limit_mm or 0):
@@ -102,20 +124,47 @@ class Fit:
         for fit, initial_mm in zip(self._fits, initials_mm, strict=True):
             forecasts.append(fit.forecast(Question(days, limit_mm, initial_mm, day)))
             progress("Forecasting", len(forecasts), len(self._fits))
-        line = self._fits[0].line
-        settings = {
+        return self._together(forecasts, days, None if isinstance(initial_width, Mapping) else initials_mm[0])
+
+    def _together(self, forecasts: list[GaugeForecast], days: int, initial_mm: float | None) -> Forecast:
+        notices = []
+        if line := self._fits[0].line:
+            sentence = (
+                f"{self.method} is the paper's method, which forecasts real gauges worse than the default does. It "
+                "has no band: the default's is shown, widened to hold it. Growth and steps are the default's too"
+            )
+            notices.append(Notice(sentence, "paper_method", method=self.method))
+        if initial_mm is not None and len(forecasts) > 1:
+            sentence = "one --initial-width serves all the gauges; give each its own if they differ"
+            notices.append(Notice(sentence, "shared_initial_width"))
+        ordered = sorted(forecasts, key=lambda one: urgency(one.summary))
+        summary: ForecastSummary = {
+            **FORMAT.heading(),
             "method": self.method,
             "runtime": line.runtime if line else "Numba",
             "horizon_days": days,
-            "initial_width_mm": None if isinstance(initial_width, Mapping) else initials_mm[0],
+            "initial_width_mm": initial_mm,
+            "gauges": [one.summary for one in ordered],
+            "not_forecast": [
+                {"gauge": one.name, "file": one.source, "problem": one.problem} for one in self._unusable
+            ],
+            "warnings": notices,
+            "errors": [],
         }
-        cautions = [
-            f"{self.method} is the paper's method, which forecasts real gauges worse than the default does. It has no "
-            "band: the default's is shown, widened to hold it. Growth and steps are the default's too"
-        ] * bool(line)
-        if settings["initial_width_mm"] is not None and len(forecasts) > 1:
-            cautions.append("one --initial-width serves all the gauges; give each its own if they differ")
-        return Forecast._of(forecasts, self._unusable, settings, cautions)
+        table = pd.concat(one.future.assign(gauge=one.summary["gauge"]) for one in ordered)
+        return Forecast(
+            table.reset_index(names="time"), ranking_table(summary), summary, ordered, self._sources
+        )
+
+    def _days_until(self, day: date) -> int:
+        last = [dates(fit.model.span[-1:])[0].date() for fit in self._fits]
+        if day <= max(last):
+            raise InputError(f"{day} is not after the last reading, on {max(last)}; give a later date")
+        if (days := (day - min(last)).days) > MOST_HORIZON_DAYS:
+            raise InputError(
+                f"{day} is over ten years after a gauge's last reading, on {min(last)}; give an earlier date"
+            )
+        return int(days)
 
     def _initial_widths_mm(self, given: str | float | Mapping[str, str | float] | None) -> list[float | None]:
         names = [fit.gauge.name for fit in self._fits]
@@ -144,9 +193,19 @@ def fit(
 ) -> Fit:
     """Fit each gauge. One that cannot be fitted is reported in the forecast; if none can be, this raises.
 
-    `resets` are the dates on which the gauges are known to have been moved or zeroed.
+    Args:
+        gauges: one or more gauges, as `read` returns them, or paths to read with no options.
+        method: `state-space`, or the paper's `linear`, `segmented`, `lstm` or `seq2seq`.
+        resets: the dates on which the gauges are known to have been moved or zeroed.
+        device: `auto`, `cpu` or `cuda`. Only the two networks can use a GPU.
+
+    >>> dw.cracks.simulate(30, growth_mm_per_year=2.0).drop(columns="trend_mm").to_csv("pier.csv")
+    >>> dw.cracks.fit("pier.csv").forecast("7d").ranking[["gauge", "verdict"]]
+      gauge  verdict
+    0  pier  growing
     """
-    method, listed = choose(method, METHODS, "method"), distinct(gauges)
+    method, given = choose(method, METHODS, "method"), gathered(gauges)
+    listed = distinct(given)
     if method not in paper.NETWORKS:
         check_cpu_only(device, method)
     reset_days = day_numbers(pd.DatetimeIndex([parse_date(day) for day in resets])).tolist()
@@ -154,11 +213,9 @@ def fit(
     for gauge in listed:
         try:
             model = StateSpace(gauge, reset_days=reset_days, seed=seed)
-            line = (
-                None
-                if method == DEFAULT_METHOD
-                else paper.fit(method, gauge.width_mm, device=device, seed=seed)
-            )
+            line = None
+            if method != DEFAULT_METHOD:
+                line = paper.fit(method, gauge.width_mm, device=device, seed=seed)
             fits.append(GaugeFit(gauge, model, line))
         except InputError as error:
             unusable.append(replace(gauge, problem=str(error)))
@@ -167,4 +224,4 @@ def fit(
         raise InputError(
             "\n".join(f"{gauge.source or 'gauge'}: {gauge.name}: {gauge.problem}" for gauge in unusable[:10])
         )
-    return Fit(method, fits, unusable)
+    return Fit(method, fits, unusable, sources_of(given))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,11 @@ from deckwave.cracks import paper
 from deckwave.cracks.gauges import Gauge
 from deckwave.cracks.model import growth
 from deckwave.cracks.model.daily import dates, iso_date
-from deckwave.cracks.model.events import STRAY
 from deckwave.cracks.model.kalman import Floats
 from deckwave.cracks.model.statespace import Futures, StateSpace
 from deckwave.cracks.results import limits
-from deckwave.cracks.results.forecast import GaugeForecast
+from deckwave.cracks.results.summary import GaugeExtras, GaugeSummary, LimitSummary
+from deckwave.notices import Notice
 
 BAND = (0.05, 0.95)
 
@@ -32,6 +32,22 @@ class Question:
 
 
 @dataclass(frozen=True)
+class _Limit:
+    given_mm: float
+    on_gauge_mm: Floats  # for each day read
+    shown_mm: float  # on the forecast's scale
+
+
+@dataclass(frozen=True)
+class GaugeForecast:
+    """`past` has a row for each day read, and `future` one for each day ahead."""
+
+    summary: GaugeSummary
+    past: pd.DataFrame
+    future: pd.DataFrame
+
+
+@dataclass(frozen=True)
 class GaugeFit:
     """`line` is one of the paper's methods, which takes the place of the model's own forecast."""
 
@@ -40,93 +56,104 @@ class GaugeFit:
     line: paper.PaperFit | None
 
     def forecast(self, question: Question) -> GaugeForecast:
-        model, days = self.model, question.days
-        facts = {"gauge": self.gauge.name, "file": self.gauge.source, **growth.describe(self.gauge, model)}
-        facts["initial_width_mm"], warnings = question.initial_width_mm, facts["warnings"]
-        if self.gauge.utc_offset:
-            facts["utc_offset"] = self.gauge.utc_offset
-        if days > len(model.span):
-            warnings.append(f"the horizon of {days:,} days outruns the history of {len(model.span):,} days")
+        model, initial_mm = self.model, question.initial_width_mm
         resets_mm, shifts_mm = np.zeros((2, len(model.daily.days)))
         for step in model.steps:
-            resets_mm += step.is_reset * step.size_mm * (model.daily.days >= step.day)
+            if step.is_reset:
+                resets_mm[model.daily.days >= step.day] += step.size_mm
         start_mm = 0.0
-        if question.initial_width_mm is not None:
-            start_mm = question.initial_width_mm - self.gauge.width_mm.iloc[0]
+        if initial_mm is not None:
+            start_mm = initial_mm - self.gauge.width_mm.iloc[0]
             shifts_mm = start_mm - resets_mm
-            for event in model.events:
-                if (event.kind, event.day) == (STRAY, model.span[0]):
-                    warnings.append(
-                        "every width counts from the first reading, which is "
-                        f"{model.coefficients_mm[event.column]:+.3g} mm from those after it; delete it if it is wrong"
-                    )
         columns = {
             "width_mm": model.daily.means,
             "corrected_mm": model.corrected_mm,
             "trend_mm": model.trend_mm,
         }
         past = pd.DataFrame(columns, dates(model.daily.days)).add(shifts_mm, axis=0)
-        facts["last_width_mm"] = round(past["width_mm"].iloc[-1], 5)
-        if question.initial_width_mm and past["width_mm"].min() < -3 * model.unit_mm:
-            warnings.append(
-                "its width falls below zero; check --initial-width, and that opening reads as an increase"
-            )
+        zone: GaugeExtras = {"utc_offset": self.gauge.utc_offset} if self.gauge.utc_offset else {}
+        summary: GaugeSummary = {
+            "gauge": self.gauge.name,
+            "file": self.gauge.source,
+            **growth.describe(self.gauge, model),
+            "initial_width_mm": initial_mm,
+            **zone,
+            "last_width_mm": round(past["width_mm"].iloc[-1], 5),
+        }
+        notices = summary["warnings"]
+        notices += self._about_question(question, past)
 
-        ahead, futures = dates(model.span[-1] + 1 + np.arange(days)), model.futures(days)
+        ahead, futures = dates(model.span[-1] + 1 + np.arange(question.days)), model.futures(question.days)
         lower, upper = np.quantile(futures.reading, BAND, axis=0)
         middle = self.line.daily_means(ahead) if self.line else np.median(futures.width, axis=0)
-        columns = {
-            "width_mm": middle,
-            "lower_mm": np.minimum(lower, middle),
-            "upper_mm": np.maximum(upper, middle),
-        }
-        future = (pd.DataFrame(columns, ahead, dtype=float) + shifts_mm[-1]).round(5)
+        band = {"lower_mm": np.minimum(lower, middle), "upper_mm": np.maximum(upper, middle)}
+        future = (pd.DataFrame({"width_mm": middle, **band}, ahead, dtype=float) + shifts_mm[-1]).round(5)
         if question.limit_mm is not None:
             # The limit holds on the scale that the gauge had when it was installed, so each reset moves it.
-            limits_mm = question.limit_mm - start_mm + resets_mm
-            if question.initial_width_mm is not None:  # every width then shares the first reading's error
+            on_gauge_mm = question.limit_mm - start_mm + resets_mm
+            limit = _Limit(question.limit_mm, on_gauge_mm, round(on_gauge_mm[-1] + shifts_mm[-1], 5))
+            if initial_mm is not None:  # every width then shares the first reading's error
                 errors_mm = model.reading_errors_mm()
                 for paths in (futures.width, futures.trend):
                     paths += errors_mm
-            future["p_passed"], answer = self._against(limits_mm, futures, middle, question.by, warnings)
-            shown_mm = round(limits_mm[-1] + shifts_mm[-1], 5)
-            facts["limit"] = {"limit_mm": question.limit_mm, "on_forecast_scale_mm": shown_mm, **answer}
-            if question.initial_width_mm is None:
-                warnings.append(
-                    "a gauge measures change, and the limit is held against its own readings"
-                    + f", moved by the resets to {shown_mm:.4g} mm" * bool(resets_mm[-1])
-                    + "; give --initial-width unless they are true widths"
+            future["p_passed"], summary["limit"] = self._against(limit, futures, middle, question.by)
+            if question.by and str(question.by) != (by := summary["limit"]["by"]):
+                sentence = f"{question.by} is outside its forecast, so the chance is given for {by}"
+                notices.append(Notice(sentence, "date_outside_forecast", date=str(question.by)))
+            if initial_mm is None:
+                moved = f", moved by the resets to {limit.shown_mm:.4g} mm" if resets_mm[-1] else ""
+                sentence = (
+                    f"a gauge measures change, and the limit is compared with its own readings{moved}; "
+                    "give --initial-width unless they are true widths"
                 )
-        return GaugeForecast(facts, past, future)
+                notices.append(Notice(sentence, "no_initial_width", limit_mm=limit.shown_mm))
+        return GaugeForecast(summary, past, future)
 
     def _against(
-        self,
-        limits_mm: Floats,
-        futures: Futures,
-        middle_mm: NDArray[Any],
-        by: date | None,
-        warnings: list[str],
-    ) -> tuple[Floats, dict[str, Any]]:
+        self, limit: _Limit, futures: Futures, middle_mm: NDArray[np.floating], by: date | None
+    ) -> tuple[Floats, LimitSummary]:
         """Return the chance of having passed the limit by each day, and the answer that `summary.json` holds."""
-        daily, limit_mm = self.model.daily, limits_mm[-1]
+        daily, now_mm = self.model.daily, limit.on_gauge_mm[-1]
         days = [iso_date(daily.days[-1] + day) for day in range(1, len(middle_mm) + 1)]
-        if (asked := str(by or days[-1])) not in days:
-            warnings.append(f"{asked} is outside its forecast, so the chance is given for {days[-1]}")
-            asked = days[-1]
-        over = daily.means >= limits_mm
-        chances = limits.chance_by_day(middle_mm[None] if self.line else futures.width, limit_mm)
-        answer = {
+        asked = str(by) if str(by) in days else days[-1]
+        over = daily.means >= limit.on_gauge_mm
+        chances = limits.chance_by_day(middle_mm[None] if self.line else futures.width, now_mm)
+        answer: LimitSummary = {
+            "limit_mm": limit.given_mm,
+            "on_forecast_scale_mm": limit.shown_mm,
             "past_it_now": bool(over[-1]),
             "first_passed": iso_date(daily.days[over.argmax()]) if over.any() else None,
             "by": asked,
             "chance": round(chances[days.index(asked)], 3),
             **limits.crossing(chances, days),
-            "trend": limits.crossing(limits.chance_by_day(futures.trend, limit_mm), days),
+            "trend": limits.crossing(limits.chance_by_day(futures.trend, now_mm), days),
         }
         if over[-1]:
             chances[:] = answer["chance"] = 1.0
-            answer |= dict.fromkeys(("likely_date", "earliest_date", "latest_date"), limits.ALREADY)
+            answer["likely_date"] = answer["earliest_date"] = answer["latest_date"] = limits.ALREADY
         elif self.line:  # one line has no spread
             chances[:] = np.nan
-            answer |= dict.fromkeys(("chance", "earliest_date", "latest_date", "trend"))
+            answer["chance"] = answer["earliest_date"] = answer["latest_date"] = answer["trend"] = None
         return chances, answer
+
+    def _about_question(self, question: Question, past: pd.DataFrame) -> Iterator[Notice]:
+        model, days = self.model, question.days
+        if days > len(model.span):
+            sentence = f"the horizon of {days:,} days is longer than the {len(model.span):,} days of readings"
+            yield Notice(sentence, "long_horizon", horizon_days=days, days=len(model.span))
+        if (
+            question.initial_width_mm is not None
+            and model.stray_days
+            and model.stray_days[0].day == model.span[0]
+        ):
+            size_mm = float(model.coefficients_mm[model.stray_days[0].column])
+            sentence = (
+                f"every width counts from the first reading, which is {size_mm:+.3g} mm from those after it; "
+                "delete it if it is wrong"
+            )
+            yield Notice(sentence, "stray_first_reading", size_mm=size_mm)
+        if question.initial_width_mm and past["width_mm"].min() < -3 * model.unit_mm:
+            sentence = (
+                "its width falls below zero; check --initial-width, and that opening reads as an increase"
+            )
+            yield Notice(sentence, "negative_width")

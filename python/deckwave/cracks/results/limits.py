@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from deckwave.cracks.results.summary import Crossing
 from deckwave.errors import InputError
 from deckwave.units import parse_width_mm
 
@@ -54,7 +55,6 @@ def chance_by_day(paths_mm: NDArray[Any], limit_mm: float) -> NDArray[np.float64
     return np.asarray(np.bincount(first, minlength=paths_mm.shape[1]).cumsum() / len(paths_mm))
 
 
-def crossing(chances: NDArray[np.float64], dates: list[str]) -> dict[str, Any]:
-    """Return the dates by which the chance reaches 5, 50 and 95%."""
+def crossing(chances: NDArray[np.float64], dates: list[str]) -> Crossing:
     earliest, likely, latest = ([*dates, NEVER][day] for day in np.searchsorted(chances, [0.05, 0.5, 0.95]))
     return {"likely_date": likely, "earliest_date": earliest, "latest_date": latest}

@@ -4,54 +4,43 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from deckwave.cracks.results.forecast import GaugeForecast
+from deckwave.cracks.results.gauge_fit import GaugeForecast
 from deckwave.cracks.results.wording import growth_sentence, limit_sentence
 from deckwave.plots import BLUE, GREY, ORANGE, new_figure
 
+_PURPLE = "#7b3294"
 _EVENT_LINES = {"step": "-", "reset": "--", "change of rate": ":"}
 
 
 def _panel(axes: Axes, gauge: GaugeForecast) -> None:
-    facts, past, future = gauge.facts, gauge.past, gauge.future
-    size = 2.5 if len(past) > 150 else 5
-    axes.plot(past["width_mm"], ".", color="#a8a8a8", markersize=size, label="readings, daily mean")
-    axes.plot(
-        past["corrected_mm"], ".", color=BLUE, markersize=size, alpha=0.5, label="less temperature and season"
-    )
+    summary, past, future = gauge.summary, gauge.past, gauge.future
+    dots = partial(axes.plot, marker=".", linestyle="", markersize=2.5 if len(past) > 150 else 5)
+    dots(past["width_mm"], color="#a8a8a8", label="readings, daily mean")
+    dots(past["corrected_mm"], color=BLUE, alpha=0.5, label="less temperature and season")
     # No line is drawn across a gap.
     apart = past.index.to_series().diff()
     gaps = past.index[apart > max(10 * apart.median(), pd.Timedelta(days=14))] - pd.Timedelta(days=1)
-    axes.plot(
-        past["trend_mm"].reindex(past.index.union(gaps)), color=GREY, linewidth=1.4, label="corrected trend"
-    )
-    axes.fill_between(
-        future.index,
-        future["lower_mm"],
-        future["upper_mm"],
-        color=BLUE,
-        alpha=0.18,
-        linewidth=0,
-        label="90% band",
-    )
+    trend_mm = past["trend_mm"].reindex(past.index.union(gaps))
+    axes.plot(trend_mm, color=GREY, linewidth=1.4, label="corrected trend")
+    band_mm = future["lower_mm"], future["upper_mm"]
+    axes.fill_between(future.index, *band_mm, color=BLUE, alpha=0.18, linewidth=0, label="90% band")
     axes.plot(future["width_mm"], color=BLUE, linewidth=1.6, label="forecast")
-    for event in (*facts["steps"], *facts["rate_changes"]):
-        kind = event.get("kind", "change of rate")
+    steps = [(step["date"], step["kind"]) for step in summary["steps"]]
+    changes = [(change["date"], "change of rate") for change in summary["rate_changes"]]
+    for day, kind in (*steps, *changes):
         axes.axvline(
-            pd.Timestamp(event["date"]),
-            color="#7b3294",
-            linestyle=_EVENT_LINES[kind],
-            linewidth=0.9,
-            label=kind,
+            pd.Timestamp(day), color=_PURPLE, linestyle=_EVENT_LINES[kind], linewidth=0.9, label=kind
         )
-    title = textwrap.fill(f"{facts['gauge'][:50]}, {growth_sentence(facts)}", 135)
-    if limit := facts.get("limit"):
+    title = textwrap.fill(f"{summary['gauge'][:50]}, {growth_sentence(summary)}", 135)
+    if limit := summary.get("limit"):
         # A far limit would flatten the readings, so it is drawn only within reach of them.
         low, high = axes.get_ylim()
         if abs(limit["on_forecast_scale_mm"] - (low + high) / 2) < 3 * (high - low):
@@ -66,18 +55,12 @@ def _panel(axes: Axes, gauge: GaugeForecast) -> None:
 
 def draw(gauges: Sequence[GaugeForecast]) -> Figure:
     figure = new_figure(11, 1.4 + 3 * len(gauges))
-    keys: dict[str, Any] = {}
+    keys: dict[str, Artist] = {}
     for axes, gauge in zip(figure.subplots(len(gauges), squeeze=False)[:, 0], gauges, strict=True):
         _panel(axes, gauge)
         handles, labels = axes.get_legend_handles_labels()
         keys.update(zip(labels, handles, strict=True))
     figure.legend(
-        list(keys.values()),
-        list(keys),
-        loc="outside lower center",
-        ncols=5,
-        fontsize=9,
-        frameon=False,
-        markerscale=2,
+        keys.values(), keys, loc="outside lower center", ncols=5, fontsize=9, frameon=False, markerscale=2
     )
     return figure

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -10,9 +10,6 @@ import deckwave
 from deckwave.cli import options
 from deckwave.cli.console import finish, print_table, progress_bar
 from deckwave.units import parse_width_mm
-
-if TYPE_CHECKING:
-    from deckwave.cracks import Gauge
 
 app = typer.Typer(no_args_is_help=True, help="Crack gauges: find growth, and forecast it.")
 
@@ -31,7 +28,7 @@ Column = Annotated[
     list[str] | None, _text("NAME", "A gauge's heading; repeat for more. By default, all gauges.")
 ]
 Temperature = Annotated[str | None, _text("NAME", "The temperature's heading, or none.")]
-TemperatureFile = Annotated[Path | None, _text("FILE", "Temperatures and drivers from another logger.")]
+TemperatureFile = Annotated[Path | None, _text("FILE", "Another logger's temperatures, and any --driver.")]
 Driver = Annotated[list[str] | None, _text("NAME", "A further cause of movement, such as a water level.")]
 TimeColumn = Annotated[str | None, _text("NAME", "The heading of the times.")]
 Unit = Annotated[str | None, _text("UNIT", "mm, um, in or digits, where the file does not say.", "--unit")]
@@ -40,12 +37,6 @@ Timezone = Annotated[str | None, _text("ZONE", "Of times that state none, such a
 Methods = Annotated[
     list[str] | None, typer.Option("--method", metavar="NAME", help=f"{_METHODS}; repeat it, or give all.")
 ]
-
-
-def _gauges(files: list[Path], given: dict[str, Any]) -> tuple[list["Gauge"], list[str]]:
-    from deckwave.cracks.reading.files import read_each
-
-    return read_each(files, given)
 
 
 def _limit(text: str) -> float:
@@ -76,7 +67,8 @@ def forecast(
     files: Files,
     output: options.OutputFolder,
     horizon: Annotated[
-        int | None, options.parsed(_horizon, "TIME", "Such as 90d, 8mo or 10y. By default, a year.")
+        int | None,
+        options.parsed(_horizon, "TIME", "How far ahead, such as 90d, 8mo or 10y. By default, a year."),
     ] = None,
     limit: Annotated[
         float | None,
@@ -115,11 +107,24 @@ def forecast(
     as_json: options.Json = False,
 ) -> None:
     """Say whether each crack is growing, forecast it with a 90% band, and rank the gauges by urgency."""
-    initial_mm = _initial_widths_mm(initial_width)
-    gauges, errors = _gauges(files, locals())
+    from deckwave.cracks.reading.files import read_each
     from deckwave.cracks.results.forecast import FORMAT
     from deckwave.cracks.results.wording import gauge_notices, growth_sentence, limit_sentence
 
+    initial_mm = _initial_widths_mm(initial_width)
+    gauges, errors = read_each(
+        files,
+        column=column,
+        temperature=temperature,
+        temperature_file=temperature_file,
+        drivers=driver or (),
+        time_column=time_column,
+        unit=unit,
+        gauge_factor=gauge_factor,
+        date_order=date_order,
+        timezone=timezone,
+        sheet=sheet,
+    )
     folder = FORMAT.at(output, files, also_read=filter(None, [temperature_file]), replace=replace)
     folder.check()
     with progress_bar() as progress:
@@ -149,7 +154,8 @@ def backtest(
     output: options.OptionalOutputFolder = None,
     methods: Methods = None,
     horizon: Annotated[
-        list[str] | None, typer.Option(metavar="TIME", help="Repeat for more. By default, 1mo and 8mo.")
+        list[str] | None,
+        typer.Option(metavar="TIME", help="How far ahead; repeat for more. By default, 1mo and 8mo."),
     ] = None,
     paper_split: Annotated[
         bool,
@@ -172,13 +178,26 @@ def backtest(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Forecast the gauges' own past, and give each method's error as a share of repeating the last value's.
+    """Forecast the gauges' own past, and give each method's error as a share of repeating the last reading's.
 
-    By default it runs the methods that need no training of a network; --method all runs those too.
+    The two neural networks are slow, so they run only when named, or with --method all.
     """
-    gauges, errors = _gauges(files, locals())
+    from deckwave.cracks.reading.files import read_each
     from deckwave.cracks.results import backtesting
 
+    gauges, errors = read_each(
+        files,
+        column=column,
+        temperature=temperature,
+        temperature_file=temperature_file,
+        drivers=driver or (),
+        time_column=time_column,
+        unit=unit,
+        gauge_factor=gauge_factor,
+        date_order=date_order,
+        timezone=timezone,
+        sheet=sheet,
+    )
     folder = None
     if output:
         also_read = filter(None, [temperature_file])

@@ -122,6 +122,10 @@ class CwtPlan:
     `W[s, n] = sum_k x[k] conj(psi((k - n) / s)) / sqrt(s)`, with `psi(u) = pi^(-1/4) exp(5iu - u²/2)` and
     zeros outside the record. Width `s` is centred on `5 rate / (2 pi s)` Hz. A plan takes up to 4,096
     widths of 0.1 to 100,000 samples, and threads may share one.
+
+    >>> plan = CwtPlan(frequencies_hz=[2000, 9600], sample_rate_hz=102_400)
+    >>> plan(np.zeros((5, 1000)), magnitude=True).shape
+    (5, 2, 1000)
     """
 
     def __init__(
@@ -187,6 +191,9 @@ def scalogram(
     Frequency falls from the top row on a log axis. Time runs for `window_s` from 0.2 ms before the onset;
     with None it spans the whole record, and a pixel is the greatest magnitude that it covers. A constant
     or non-finite record gives the lowest colour throughout.
+
+    >>> scalogram(np.sin(np.arange(1024) / 2), 102_400).shape
+    (227, 227, 3)
     """
     return _core.scalogram(
         samples, sample_rate_hz, *band_hz, 1.0 if window_s is None else window_s, window_s is None, threads
@@ -218,10 +225,15 @@ def _as_floats(values: ArrayLike, name: str) -> NDArray[np.float64]:
 
 
 class Segment(NamedTuple):
-    """The least-squares line through points `start` to `stop`, less the last.
+    """The least-squares line through points `start` to `stop`, leaving out `stop`.
 
     `intercept` is its value at t = 0, which for timestamps is so far off that digits are lost; `at` works
-    from `start_t`, the first point's time, and `start_y`, the line's value there.
+    from `start_t`, the first point's time, and `start_y`, the line's value there. `slope` is in units of
+    y for each unit of t, and `squared_error` is summed over the points.
+
+    >>> (line,) = segment([0, 1, 2, 3], [1, 3, 5, 7], segments=1)
+    >>> line.start, line.stop, line.slope, line.intercept
+    (0, 4, 2.0, 1.0)
     """
 
     start: int
@@ -233,7 +245,11 @@ class Segment(NamedTuple):
     start_y: float
 
     def at(self, t: ArrayLike) -> Any:
-        """Return the line's value at a time or an array of them, within the segment or beyond it."""
+        """Return the line's value at a time or an array of them, within the segment or beyond it.
+
+        >>> segment([0, 1, 2, 3], [1, 3, 5, 7], segments=1)[0].at([4, 10])
+        array([ 9., 21.])
+        """
         return self.start_y + self.slope * (_as_floats(t, "t") - self.start_t)
 
 

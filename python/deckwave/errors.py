@@ -4,11 +4,23 @@ from collections.abc import Iterable, Sequence
 
 
 class DeckwaveError(Exception):
-    """Base of every expected error; the command line prints these without a traceback."""
+    """Base of every expected error; the command line prints these without a traceback.
+
+    >>> try:
+    ...     dw.read("A1.lvm")
+    ... except dw.DeckwaveError as error:
+    ...     print(error)
+    A1.lvm: no such file or folder; check the path
+    """
 
 
 class InputError(DeckwaveError, ValueError):
-    """A file, table or argument cannot be used as given."""
+    """A file, table or argument cannot be used as given.
+
+    >>> dw.read_survey(".", spacing=0)
+    Traceback (most recent call last):
+    deckwave.errors.InputError: the spacing must be above zero and finite, not 0
+    """
 
 
 class NoRecordsError(InputError):
@@ -20,11 +32,22 @@ class AccessError(InputError):
 
 
 class ModelError(DeckwaveError, ValueError):
-    """A model file is missing, damaged, or of a version that this release does not know."""
+    """A model file is missing, damaged, or of a version that this release does not know.
+
+    >>> dw.echo.load("absent.onnx")  # doctest: +IGNORE_EXCEPTION_DETAIL
+    Traceback (most recent call last):
+    deckwave.errors.ModelError: absent.onnx: no such file
+    """
 
 
 class DeviceError(DeckwaveError, RuntimeError):
-    """The requested device, or a package that the job needs, is not available."""
+    """The requested device, or a package that the job needs, is not available.
+
+    >>> try:
+    ...     detector = dw.echo.load(device="cuda")
+    ... except dw.DeviceError:
+    ...     detector = dw.echo.load(device="cpu")
+    """
 
 
 def first_few(names: Iterable[object], most: int = 3) -> str:

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from deckwave.errors import InputError
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "'": 0.3048, "in": 0.0254, '"': 0.0254}
+_MM_PER_UNIT = {unit: 1000 * metres for unit, metres in METRES_PER_UNIT.items()}
+_MM_PER_UNIT |= {"um": 0.001, "µm": 0.001, "\N{GREEK SMALL LETTER MU}m": 0.001, "mil": 0.0254, "mils": 0.0254}
 
+_ZERO = r"\s*0+(?:[.,]0*)?\s*"
 _QUANTITY = re.compile(r"\s*(\d+(?:[.,]\d*)?|[.,]\d+)(e[-+]?\d+)?\s*(\S*)\s*")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -25,22 +28,29 @@ def _parse(text: str, factors: dict[str, float], expected: str) -> float:
     return value
 
 
+def positive(name: str, value: float | None) -> float | None:
+    """Return an optional argument, refusing one that is not above zero and finite."""
+    if value is not None and not 0 < value < math.inf:
+        raise InputError(f"the {name} must be above zero and finite, not {value}")
+    return value
+
+
 def parse_length_m(text: str) -> float:
     """Return a positive length such as `0.3m`, `2ft` or `8in` in metres. The unit is required."""
     return _parse(text, METRES_PER_UNIT, "a length with a unit, such as 0.3m, 30cm, 2ft or 8in")
 
 
+def parse_allowance_m(text: str) -> float:
+    """Return a length that may also be zero, such as a margin, in metres."""
+    return 0.0 if re.fullmatch(rf"{_ZERO}(?:[cm]?m|ft|in)?\s*", text.lower()) else parse_length_m(text)
+
+
 def parse_width_mm(text: str) -> float:
     """Return a crack width or a gauge's reading, such as `0.3mm`, `300um` or `0.012in`, in mm. It may be 0 or less."""
-    factors = {unit: 1000 * metres for unit, metres in METRES_PER_UNIT.items()}
-    factors |= dict.fromkeys(("um", "µm", "\N{GREEK SMALL LETTER MU}m"), 0.001) | {
-        "mil": 0.0254,
-        "mils": 0.0254,
-    }
-    if re.fullmatch(r"\s*0+(?:[.,]0*)?\s*[a-zµ]{0,4}\s*", text.lower()):
+    if re.fullmatch(rf"{_ZERO}[a-zµ]{{0,4}}\s*", text.lower()):
         return 0.0
     size = text.strip().removeprefix("-")
-    width_mm = _parse(size, factors, "a width with a unit, such as 0.3mm, 300um or 0.012in")
+    width_mm = _parse(size, _MM_PER_UNIT, "a width with a unit, such as 0.3mm, 300um or 0.012in")
     return round(width_mm if size == text.strip() else -width_mm, 12)
 
 
@@ -66,15 +76,6 @@ def parse_date(day: datetime.date | str) -> datetime.date:
         ) from None
 
 
-def parse_allowance_m(text: str) -> float:
-    """Return a length that may also be zero, such as a margin, in metres."""
-    return (
-        0.0
-        if re.fullmatch(r"\s*0+(?:[.,]0*)?\s*(?:[cm]?m|ft|in)?\s*", text.lower())
-        else parse_length_m(text)
-    )
-
-
 def parse_origin_deg(text: str) -> tuple[float, float]:
     """Return latitude and longitude from text such as `47.92,-97.03` or `47.92 N, 97.03 W`."""
     angle = r"([-+]?\d+(?:\.\d*)?)\s*°?\s*"
@@ -86,9 +87,8 @@ def parse_origin_deg(text: str) -> tuple[float, float]:
 
 def parse_speed_m_s(text: str) -> float:
     """Return a wave speed such as `4000`, `4km/s` or `13000ft/s` in metres a second."""
-    speed_m_s = _parse(
-        text, {"": 1.0, "m/s": 1.0, "km/s": 1e3, "ft/s": 0.3048}, "a speed, such as 4000 or 13000ft/s"
-    )
+    factors = {"": 1.0, "m/s": 1.0, "km/s": 1e3, "ft/s": 0.3048}
+    speed_m_s = _parse(text, factors, "a speed, such as 4000 or 13000ft/s")
     if not 1000 <= speed_m_s <= 7000:
         raise InputError(
             f"'{text}' is no wave speed of concrete; give metres a second, or a unit such as ft/s"

@@ -64,6 +64,7 @@ def test_missing_rows_are_marked_and_never_padded(write, wave, hits, repeat, sha
     records = read(write(text, "a.lvm"))
     assert (records.samples.shape, records.cut_short) == (shape, True)
     assert "promises 400 samples, but 390" in records.warnings[0]
+    assert (records.warnings[0].code, records.warnings[0].values["found"]) == ("cut_short", 390)
 
 
 def test_no_cut_goes_unnoticed(write, wave):

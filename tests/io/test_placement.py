@@ -68,6 +68,7 @@ def test_stamps_and_a_retake_make_no_grids(stamp, spans):
     assert [(p.x, p.y) for p in found] == [(0, 0), (1, 0), (0, 1), (1, 1), (0, 0)] * len(spans)
     assert len({p.grid for p in found}) == len(spans)
     assert "repeats" in warnings[0]
+    assert warnings[0].code == "serial_numbers"
 
 
 @pytest.mark.parametrize(

@@ -16,12 +16,16 @@ from deckwave import Records
 def read(path, channel, sample_rate_hz):
     return Records(np.fromfile(path, "u1")[np.newaxis], 250_000)
 
+def noisy(path, channel, sample_rate_hz):
+    return Records(np.ones((1, 3)), 250_000, warnings=("the battery was low",))
+
 def wrong(path, channel, sample_rate_hz):
     return [1, 2]
 """
 POINTS = {
     "tiny": "raw = tiny_reader:read\n.ODD = tiny_reader:wrong\n.npy = tiny_reader:wrong\n.both = tiny_reader:read",
     "broken": ".bad = absent_module:read\n.both = absent_module:read",
+    "noisy": ".low = tiny_reader:noisy",
     "malformed": "no equals sign",
 }
 
@@ -59,6 +63,11 @@ def test_a_broken_plugin_fails_only_its_own_files(write, suffix, cause):
     with pytest.raises(InputError, match=f"a{suffix}: .*{cause}"):
         read(write("1", f"a{suffix}"))
     assert read(write("1", "a.raw")).sample_rate_hz == 250_000
+
+
+def test_a_plugin_may_warn_in_plain_text(write):
+    (notice,) = read(write("1", "a.low")).warnings
+    assert (notice, notice.code) == ("the battery was low", "plugin")
 
 
 def test_a_plugin_cannot_replace_a_built_in_reader(tmp_path, wave):

@@ -76,6 +76,14 @@ def test_hdf5_rates(tmp_path, wave, owner, stated):
     assert read(path).sample_rate_hz == 2e6
 
 
+@pytest.mark.parametrize(("value", "unit"), [(200, "kHz"), (200, "kS/s"), (0.2, "MS/s")])
+def test_hdf5_rate_in_a_dataset_with_a_unit(tmp_path, wave, value, unit):
+    with h5py.File(path := tmp_path / "a.h5", "w") as content:
+        content["v"], content["fs"] = wave, value
+        content["fs"].attrs["units"] = unit
+    assert read(path).sample_rate_hz == 2e5
+
+
 def test_hdf5_compound(tmp_path, wave):
     with h5py.File(path := tmp_path / "a.h5", "w") as content:
         content["d"] = np.rec.fromarrays([np.arange(400) / 2e5, wave], names="time,v")
@@ -111,6 +119,7 @@ def test_records_that_a_folder_leaves_out(tmp_path, wave, write):
     survey = read_survey(tmp_path)
     assert survey.skipped == ("A2.npy",)
     assert ["1 record file (A2.npy)" in warning for warning in survey.warnings] == [True]
+    assert [notice.code for notice in survey.warnings] == ["unlisted_files"]
     assert not read_survey(table).warnings
 
 

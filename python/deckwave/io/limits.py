@@ -8,6 +8,7 @@ from deckwave.errors import InputError
 MAX_RECORD_SAMPLES = 1 << 27
 MAX_CHANNELS = 256
 MAX_ENTRIES = 10_000
+MAX_SEGMENTS = 100_000
 MAX_ARRAY_BYTES = 4 << 30
 MAX_UNPACKED_BYTES = 1 << 30
 # Measured signals pack a few times over. Only a small file of little but zeros packs further than this.
@@ -24,13 +25,16 @@ def check_array(shape: Sequence[int], item_bytes: int) -> None:
 
 
 def check_channels(count: int) -> None:
-    if count > MAX_CHANNELS:
-        raise InputError(f"has more channels than the limit of {MAX_CHANNELS}; {_SPLIT}")
+    check_count(count, MAX_CHANNELS, "channels")
 
 
 def check_entries(count: int) -> None:
-    if count > MAX_ENTRIES:
-        raise InputError(f"has more entries than the limit of {MAX_ENTRIES:,}; {_SPLIT}")
+    check_count(count, MAX_ENTRIES, "entries")
+
+
+def check_count(count: int, limit: int, things: str, remedy: str = _SPLIT) -> None:
+    if count > limit:
+        raise InputError(f"has more {things} than the limit of {limit:,}; {remedy}")
 
 
 def check_unpacked(size: int, packed_size: int, max_bytes: int = MAX_UNPACKED_BYTES) -> None:

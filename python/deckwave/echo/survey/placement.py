@@ -10,6 +10,8 @@ from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
+from deckwave.notices import Notice
+
 DEFAULT_GRID = "1"
 
 _FLAGS = re.I | re.A
@@ -22,7 +24,7 @@ _ROW_COLUMN = [
 ]
 _CELL = re.compile(r"(?<![a-z0-9])([ab]?[a-z])([-_ ]?)(\d{1,4}(?:\.\d{1,6})?)(?=[a-z]?(?![a-z0-9]))", _FLAGS)
 _REPEAT_LETTERS = "RHT"  # repeat or run, hit, take or test
-# What may change from file to file before the place, from the least to the most.
+# Stamps are times or serial numbers before the place. These patterns take ever more of a name for one.
 _STAMPS = [
     re.compile(pattern, _FLAGS)
     for pattern in (
@@ -49,6 +51,7 @@ class Place(NamedTuple):
 
 
 # A place as its name writes it: grid, x, y, and whether those may be lengths, as after `x` and `y`, not counts.
+# A plain tuple, which the garbage collector stops following: there is one for each file.
 _Named = tuple[str, Number, Number, bool]
 
 
@@ -62,11 +65,11 @@ def in_natural_order(names: Sequence[str]) -> list[str]:
     return [key.partition("\0")[2] for key in sorted(keys)]
 
 
-def place(stems: Sequence[str]) -> tuple[list[Place | None], list[str]]:
-    """Return each name's place in grid steps, None where it gives none, and warnings."""
-    warnings: list[str] = []
+def place(stems: Sequence[str]) -> tuple[list[Place | None], list[Notice]]:
+    """Return each name's place in grid steps, None where it gives none, and notices."""
+    notices: list[Notice] = []
     grids: dict[str, dict[int, _Named]] = defaultdict(dict)
-    for index, point in _without_stamps(_parse(stems, warnings), warnings).items():
+    for index, point in _without_stamps(_parse(stems, notices), notices).items():
         grids[point[0].casefold()][index] = point
     places: list[Place | None] = [None] * len(stems)
     for points in grids.values():
@@ -76,15 +79,17 @@ def place(stems: Sequence[str]) -> tuple[list[Place | None], list[str]]:
         usual_steps = _steps(usual_xs, usual_ys, all(may_be_lengths))
         if usual_steps and usual_steps != steps:
             odd = next(i for i, (_, x, y, _) in points.items() if x not in usual_xs or y not in usual_ys)
-            warnings.append(f"a few names, such as {stems[odd]}, are placed between the steps of the others")
+            text = f"a few files, such as {stems[odd]}, were placed between the other test points"
+            notices.append(Notice(text, "between_steps", grid=grid))
             steps = usual_steps
         else:
             usual_xs, usual_ys = xs, ys
         if steps is None:
-            warnings.append(_doubt(f"names in grid {grid} do not go up by one even step"))
+            notices.append(_not_placed(f"the file names in grid {grid} go up unevenly", "uneven_steps"))
             continue
         for step in sorted(set(steps) - {1, 2}):
-            warnings.append(f"names in grid {grid} go up by {float(step):g}, taken as one spacing")
+            text = f"the file names in grid {grid} go up by {float(step):g}, which was taken as one spacing"
+            notices.append(Notice(text, "step_assumed", grid=grid, step=float(step)))
         # Counting starts at one step unless a name says 0 or less: never at the first file present.
         x_first, y_first = (
             min(values) % step if min(values) <= 0 else min(values) % step or step
@@ -94,7 +99,7 @@ def place(stems: Sequence[str]) -> tuple[list[Place | None], list[str]]:
         rows = {y: float((y - y_first) / steps[1]) for y in ys}
         for index, (_, x, y, _) in points.items():
             places[index] = Place(grid, columns[x], rows[y])
-    return places, warnings
+    return places, notices
 
 
 def _usual_lines(spots: set[tuple[Number, Number]]) -> tuple[set[Number], set[Number]]:
@@ -109,8 +114,8 @@ def _usual_lines(spots: set[tuple[Number, Number]]) -> tuple[set[Number], set[Nu
     return lines[0], lines[1]
 
 
-def _doubt(cause: str) -> str:
-    return f"{cause}, so they are not placed; list them with x_m and y_m in a hits.csv"
+def _not_placed(cause: str, code: str) -> Notice:
+    return Notice(f"{cause}, so they are not on the map; list them with x_m and y_m in a hits.csv", code)
 
 
 def _divisor(values: set[Number]) -> Number:
@@ -127,18 +132,23 @@ def _steps(xs: set[Number], ys: set[Number], may_be_lengths: bool) -> tuple[Numb
     """Return what one spacing adds to x and to y, or None if the names leave it open."""
     whole = all(value.denominator == 1 for value in xs | ys)
     if not may_be_lengths:
-        return (_count_step(xs, ys), _count_step(ys, xs)) if whole else None
+        return _count_steps(xs, ys) if whole else None
     gaps = _gaps(xs) | _gaps(ys)
     if not gaps:
-        return (_count_step(xs, ys), _count_step(ys, xs)) if whole else (1, 1)
+        return _count_steps(xs, ys) if whole else (1, 1)
     step = _divisor(gaps)
     # Two values alone may lie either side of a gap; three or more show their axis's own step.
     shown = {_divisor(_gaps(values)) for values in (xs, ys) if len(values) > 2}
     if whole and not shown and _divisor(xs | ys) <= 2:
-        return _count_step(xs, ys), _count_step(ys, xs)
+        return _count_steps(xs, ys)
     if whole and step <= 2 and shown <= {1, 2} and min(gaps) < 10:
-        return _count_step(xs, ys), _count_step(ys, xs)
+        return _count_steps(xs, ys)
     return (step, step) if step in gaps and shown <= {step} else None
+
+
+def _count_steps(xs: set[Number], ys: set[Number]) -> tuple[Number, Number]:
+    """Return the steps of names that count columns and rows, rather than measure them."""
+    return _count_step(xs, ys), _count_step(ys, xs)
 
 
 def _count_step(values: set[Number], others: set[Number]) -> Number:
@@ -151,7 +161,7 @@ def _count_step(values: set[Number], others: set[Number]) -> Number:
     return 2 if step % 2 == 0 else 1
 
 
-def _without_stamps(named: dict[int, _Named], warnings: list[str]) -> dict[int, _Named]:
+def _without_stamps(named: dict[int, _Named], notices: list[Notice]) -> dict[int, _Named]:
     """A serial number or a time before each name does not make a grid of every file."""
     if not _stamped(named):
         return named
@@ -164,10 +174,11 @@ def _without_stamps(named: dict[int, _Named], warnings: list[str]) -> dict[int, 
         if len({point[1:3] for point in named.values()}) == len(named):
             stripped = {index: (DEFAULT_GRID, *point[1:]) for index, point in named.items()}
     if merged := len(set(named.values())) - len(set(stripped.values())):
-        warnings.append(
-            "the numbers that start the names were taken as times or serial numbers, not grids, "
-            f"which makes {merged} of the files repeats"
+        text = (
+            "the numbers that start the file names were taken as times or serial numbers, not grids, "
+            f"which makes {merged} of the files repeats of a test point"
         )
+        notices.append(Notice(text, "serial_numbers", repeats=merged))
     return stripped
 
 
@@ -190,7 +201,7 @@ def _tidy(prefix: str) -> str:
     return prefix.strip("-_ .") or DEFAULT_GRID
 
 
-def _parse(stems: Sequence[str], warnings: list[str]) -> dict[int, _Named]:
+def _parse(stems: Sequence[str], notices: list[Notice]) -> dict[int, _Named]:
     # A pattern whose letters no name has need not be tried on each.
     letters_used = "".join(stems).lower()
     if "\N{MINUS SIGN}" in letters_used:
@@ -207,7 +218,7 @@ def _parse(stems: Sequence[str], warnings: list[str]) -> dict[int, _Named]:
         for index, match in enumerate(map(_XY.search, stems if has_xy else ()))
         if match
     }
-    named = _coordinates(coordinates, warnings)
+    named = _coordinates(coordinates, notices)
     alike: dict[int, dict[int, _Pieces]] = defaultdict(dict)
     for index, stem in enumerate(stems):
         if index not in coordinates and not (has_xy and _ODD_XY.search(stem)):  # `X1_0_Y2_5` is no cell
@@ -225,7 +236,8 @@ def _parse(stems: Sequence[str], warnings: list[str]) -> dict[int, _Named]:
             continue
         part = _cell_part(list(group.values())) if count > 1 else 0
         if part is None:
-            warnings.append(_doubt(f"names such as {stems[min(group)]} can be read in more than one way"))
+            cause = f"file names such as {stems[min(group)]} can be read in more than one way"
+            notices.append(_not_placed(cause, "ambiguous_names"))
             continue
         at = 4 * part + 1
         for index, pieces in group.items():
@@ -239,12 +251,12 @@ def _value(text: str) -> Number:
     return value.numerator if value.denominator == 1 else value
 
 
-def _coordinates(found: dict[int, tuple[str, ...]], warnings: list[str]) -> dict[int, _Named]:
+def _coordinates(found: dict[int, tuple[str, ...]], notices: list[Notice]) -> dict[int, _Named]:
     if len({unit.lower() for pair in {name[3::2] for name in found.values()} for unit in pair if unit}) > 1:
-        warnings.append(_doubt("names give x and y in more than one unit"))
+        notices.append(_not_placed("the file names give x and y in more than one unit", "mixed_units"))
         return {}
     # A hyphen before every number, as in `X-01_Y-02`, is no minus sign.
-    start = int(all(name[2][0] == name[4][0] == "-" for name in found.values()))
+    start = 1 if all(name[2][0] == name[4][0] == "-" for name in found.values()) else 0
     named = {}
     for index, (prefix, axis, first, _, second, _) in found.items():
         x, y = (first, second) if axis in "xX" else (second, first)

@@ -6,10 +6,11 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from deckwave.echo.survey import folders, placement
 from deckwave.echo.survey import table as survey_table
@@ -20,9 +21,23 @@ from deckwave.io.waveforms import registry
 from deckwave.io.waveforms.registry import checked_rate
 from deckwave.notices import Notice
 from deckwave.phrases import counted
-from deckwave.units import parse_length_m
+from deckwave.units import parse_length_m, positive
 
 TABLE_NAMES = ("hits.csv", "hits.xlsx")
+
+_Columns = dict[str, list[str] | NDArray[np.float64]]
+
+
+class Listing(NamedTuple):
+    """A folder on disk or in a zip, the names in it, and those of them that are folders."""
+
+    root: Path
+    names: list[str]
+    subfolders: set[str]
+
+    @property
+    def files(self) -> list[str]:
+        return [name for name in self.names if name not in self.subfolders]
 
 
 @dataclass(frozen=True)
@@ -36,10 +51,10 @@ class ReadOptions:
     wave_speed_m_s: float | None = None
 
     def __post_init__(self) -> None:
-        positive_or_none("spacing", self.spacing)
-        positive_or_none("sample rate", self.sample_rate_hz)
-        positive_or_none("thickness", self.thickness)
-        positive_or_none("wave speed", self.wave_speed_m_s)
+        positive("spacing", self.spacing)
+        positive("sample rate", self.sample_rate_hz)
+        positive("thickness", self.thickness)
+        positive("wave speed", self.wave_speed_m_s)
 
     @classmethod
     def parse(
@@ -62,7 +77,7 @@ class ReadOptions:
 
     def read(self, path: str | os.PathLike[str]) -> Survey:
         """Return the hits of a survey table, a folder or one record file."""
-        survey = _open(Path(path), self.spacing, checked_rate(self.sample_rate_hz), self.channel)
+        survey = _open(Path(path), self.spacing)
         stated = {"thickness_m": self.thickness, "wave_speed_m_s": self.wave_speed_m_s}
         given = {column: value for column, value in stated.items() if value}
         overruled = [
@@ -76,7 +91,8 @@ class ReadOptions:
             if ((survey.hits[column] / value - 1).abs() > 1e-3).any()
         ]
         hits = survey.hits.fillna(given) if given else survey.hits
-        return replace(survey, hits=hits, warnings=(*survey.warnings, *overruled))
+        rate_hz, notices = checked_rate(self.sample_rate_hz), (*survey.warnings, *overruled)
+        return replace(survey, hits=hits, sample_rate_hz=rate_hz, channel=self.channel, warnings=notices)
 
 
 def read_survey(
@@ -94,13 +110,22 @@ def read_survey(
         path: a CSV or Excel table; a folder, read through its `hits.csv` if it has one; a zip of
             such a folder; or a record file.
         spacing: between neighbouring points placed by file name, in metres or as text such as `2ft`.
-        sample_rate_hz: kept for reading the records.
-        channel: kept for reading the records.
+        sample_rate_hz: samples a second, for record files that give no rate or a wrong one.
+        channel: the sensor's heading, for record files that have several.
         thickness: of the deck, given like `spacing`, for hits whose table states none.
-        wave_speed_m_s: likewise.
+        wave_speed_m_s: in the deck's concrete, for hits whose table states none.
 
     Raises:
         InputError: for every failure, naming the file, the line and the cause.
+
+    >>> Path("deck").mkdir()
+    >>> for name in ("A1", "A2", "B1"):
+    ...     np.save(f"deck/{name}.npy", np.ones(1024))
+    >>> dw.read_survey("deck", spacing="30cm").hits[["file", "x_m", "y_m"]]
+         file  x_m  y_m
+    0  A1.npy  0.0  0.0
+    1  A2.npy  0.3  0.0
+    2  B1.npy  0.0  0.3
     """
     return ReadOptions.parse(
         spacing=spacing,
@@ -112,74 +137,90 @@ def read_survey(
 
 
 def positive_or_none(name: str, given: str | float | None) -> float | None:
-    value = parse_length_m(given) if isinstance(given, str) else given
-    if value is not None and not 0 < value < math.inf:
-        raise InputError(f"the {name} must be above zero and finite, not {given}")
-    return value
+    return parse_length_m(given) if isinstance(given, str) else positive(name, given)
 
 
-def _open(source: Path, spacing_m: float | None, rate_hz: float | None, channel: str | None) -> Survey:
+def _open(source: Path, spacing_m: float | None) -> Survey:
     with files.naming(source):
-        listing = folder_listing(source)
-        if listing:
-            root, names, subfolders = listing
-            tables = sorted(name for name in names if name.lower() in TABLE_NAMES)
-            table = root / min(tables, key=str.lower) if tables else None
+        if listing := folder_listing(source):
+            tables = sorted(name for name in listing.names if name.lower() in TABLE_NAMES)
+            if not tables:
+                return _from_names(source, listing, spacing_m)
+            table = listing.root / min(tables, key=str.lower)
+        elif _is_table(source):
+            table = source
+        elif (suffix := registry.suffix_of(source.name)) == ".zip" or registry.has_reader(suffix):
+            return Survey(source, source.parent, _frame({"file": [source.name]}, {}, source.parent))
         else:
-            root, table = source.parent, source if _is_table(source) else None
-    # A link keeps the name that the user gave it.
-    deck = re.sub(r"(?i)\.zip$", "", Path(os.path.abspath(root)).name) or "deck"  # noqa: PTH100
+            raise InputError(f"is neither a survey table nor a record file ({registry.known_suffixes()})")
+    return _from_table(source, table, listing, spacing_m)
 
-    if table is not None:
-        with files.naming(table), archives.unpacked(table) as plain:
-            known, others, warnings = survey_table.read_columns(plain)
-        if spacing_m is not None:
-            warnings.append("the spacing was ignored: a table's hits are placed by its x and y columns")
-        unlisted = _unlisted(*listing, known["file"]) if listing else []
-        if unlisted:
-            warnings.append(
-                f"{table.name} leaves out {_counted(unlisted, 'record file')}; add a row for each to score it"
-            )
-        hits = _frame(known, others, deck)
-        return Survey(source, root, hits, True, rate_hz, channel, tuple(unlisted), tuple(warnings))
 
-    with files.naming(source):
-        if not listing:
-            suffix = registry.suffix_of(source.name)
-            if suffix != ".zip" and not registry.has_reader(suffix):
-                raise InputError(f"is neither a survey table nor a record file ({registry.known_suffixes()})")
-            return Survey(source, root, _frame({"file": [source.name]}, {}, deck), True, rate_hz, channel)
-        records, skipped = folders.sort_out(root, placement.in_natural_order(names), subfolders)
-        if not records:
-            held = f", only {first_few(skipped, 5)}" if skipped else ""
-            raise NoRecordsError(
-                f"holds no hits.csv and no record files ({registry.known_suffixes()}){held}; "
-                "name the folder that holds the records, or a survey table"
-            )
-    known, warnings = _place(records, spacing_m or 1.0)
+def _from_table(source: Path, table: Path, listing: Listing | None, spacing_m: float | None) -> Survey:
+    with files.naming(table), archives.unpacked(table) as plain:
+        known, others, notices = survey_table.read_columns(plain)
+    if spacing_m is not None:
+        text = "the spacing was ignored: a table's hits are placed by its x and y columns"
+        notices.append(Notice(text, "spacing_ignored"))
+    unlisted = _unlisted(listing, known["file"]) if listing else []
+    if unlisted:
+        text = f"{table.name} leaves out {_counted(unlisted, 'record file')}; add a row for each to score it"
+        notices.append(Notice(text, "unlisted_files", files=len(unlisted)))
+    hits = _frame(known, others, table.parent)
+    return Survey(source, table.parent, hits, skipped=tuple(unlisted), warnings=tuple(notices))
+
+
+def _from_names(source: Path, listing: Listing, spacing_m: float | None) -> Survey:
+    root = listing.root
+    names, skipped = folders.sort_out(root, placement.in_natural_order(listing.names), listing.subfolders)
+    if not names:
+        held = f", only {first_few(skipped, 5)}" if skipped else ""
+        raise NoRecordsError(
+            f"holds no hits.csv and no record files ({registry.known_suffixes()}){held}; "
+            "name the folder that holds the records, or a survey table"
+        )
+    places, notices = placement.place(list(map(folders.stem, names)))
+    if unplaced := places.count(None):
+        text = (
+            f"{unplaced} of {len(names)} file names give no place on a map, such as {names[places.index(None)]}; "
+            "name them like A1 or x01y02, or list them with x_m and y_m in a hits.csv"
+        )
+        notices.append(Notice(text, "unplaced_files", files=unplaced))
     if unread := [name for name in skipped if name.endswith("/") and _holds_records(root / name)]:
-        warnings.append(f"the records in {_counted(unread, 'subfolder')} are not part of this survey")
-    in_metres = spacing_m is not None or bool(np.isnan(known["x_m"]).all())
-    return Survey(
-        source, root, _frame(known, {}, deck), in_metres, rate_hz, channel, tuple(skipped), tuple(warnings)
-    )
+        text = f"the records in {_counted(unread, 'subfolder')} are not part of this survey"
+        notices.append(Notice(text, "unread_subfolders", subfolders=len(unread)))
+
+    def metres(steps: list[float]) -> NDArray[np.float64]:
+        lengths = {step: round(step * (spacing_m or 1.0), 12) for step in set(steps)}
+        return np.array([lengths[step] for step in steps], np.float64)
+
+    known: _Columns = {
+        "file": names,
+        "grid": [place.grid if place else "" for place in places],
+        "x_m": metres([place.x if place else math.nan for place in places]),
+        "y_m": metres([place.y if place else math.nan for place in places]),
+    }
+    in_metres = spacing_m is not None or unplaced == len(names)
+    del places  # or it would be held beside the table
+    hits = _frame(known, {}, root)
+    return Survey(source, root, hits, in_metres, skipped=tuple(skipped), warnings=tuple(notices))
 
 
-def _unlisted(root: Path, names: list[str], subfolders: set[str], listed: list[str]) -> list[str]:
+def _unlisted(listing: Listing, listed: list[str]) -> list[str]:
     """Return the record files beside a table that it does not name."""
-    left = {name.casefold(): name for name in names if name not in subfolders}
+    left = {name.casefold(): name for name in listing.files}
     for file in set(listed):
         path = file.replace("\\", "/").removeprefix("./").casefold()
         left.pop(path.partition("/")[0], None)  # the file, or the zip that holds it
         if left and (path.startswith(("/", "..")) or ":" in path):
             left.pop(path.rpartition("/")[2], None)
-    return folders.sort_out(root, placement.in_natural_order(list(left.values())), ())[0]
+    return folders.sort_out(listing.root, placement.in_natural_order(list(left.values())), ())[0]
 
 
 def _holds_records(folder: Path) -> bool:
     with suppress(InputError, OSError):
         if listing := folder_listing(folder):
-            return folders.holds_records(listing[0], [name for name in listing[1] if name not in listing[2]])
+            return folders.holds_records(listing.root, listing.files)
     return False
 
 
@@ -187,12 +228,12 @@ def _counted(names: list[str], noun: str) -> str:
     return f"{counted(len(names), noun)} ({first_few(names, 5)})"
 
 
-def folder_listing(source: Path) -> tuple[Path, list[str], set[str]] | None:
-    """Return a folder on disk or in a zip, its names, and those that are folders; None for a file."""
+def folder_listing(source: Path) -> Listing | None:
+    """Return what a folder on disk or in a zip holds; None for a file."""
     if source.is_dir():
         with os.scandir(source) as found:
             entries = {entry.name: entry.is_dir() for entry in found}
-        return source, list(entries), {name for name, is_folder in entries.items() if is_folder}
+        return Listing(source, list(entries), {name for name, is_folder in entries.items() if is_folder})
     if inside := archives.split(source):
         prefix = f"{inside[1]}/"
         paths = [name.removeprefix(prefix) for name in archives.members(inside[0]) if name.startswith(prefix)]
@@ -210,7 +251,7 @@ def folder_listing(source: Path) -> tuple[Path, list[str], set[str]] | None:
             break
         source, paths = source / top, [path[len(top) + 1 :] for path in paths]
     subfolders = {path.partition("/")[0] for path in paths if "/" in path}
-    return (source, list({path.partition("/")[0] for path in paths}), subfolders) if paths else None
+    return Listing(source, list({path.partition("/")[0] for path in paths}), subfolders) if paths else None
 
 
 def _is_table(source: Path) -> bool:
@@ -221,30 +262,11 @@ def _is_table(source: Path) -> bool:
         return bool(plain.stat().st_size) and survey_table.is_table(plain)
 
 
-def _place(names: list[str], step_m: float) -> tuple[dict[str, Any], list[str]]:
-    places, warnings = placement.place(list(map(folders.stem, names)))
-    if unplaced := places.count(None):
-        example = names[places.index(None)]
-        warnings.append(
-            f"{unplaced} of {len(names)} file names give no place on a map, such as {example}; "
-            "name them like A1 or x01y02, or list them with x_m and y_m in a hits.csv"
-        )
-
-    def metres(steps: list[float]) -> Any:
-        lengths = {step: round(step * step_m, 12) for step in set(steps)}
-        return np.array([lengths[step] for step in steps], np.float64)
-
-    return {
-        "file": names,
-        "grid": [place.grid if place else "" for place in places],
-        "x_m": metres([place.x if place else math.nan for place in places]),
-        "y_m": metres([place.y if place else math.nan for place in places]),
-    }, warnings
-
-
-def _frame(known: dict[str, Any], others: dict[str, list[str]], deck: str) -> pd.DataFrame:
+def _frame(known: _Columns, others: dict[str, list[str]], root: Path) -> pd.DataFrame:
     """Build the table, emptying `known` and `others` as it goes so that no column is held twice."""
     count = len(known["file"])
+    # A link keeps the name that the user gave it.
+    deck = re.sub(r"(?i)\.zip$", "", Path(os.path.abspath(root)).name) or "deck"  # noqa: PTH100
 
     def text(name: str, default: str = "") -> pd.Series:
         return pd.Series(

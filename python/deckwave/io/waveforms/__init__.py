@@ -1,0 +1,1 @@
+"""Reading record files: a module for each format, and the registry that picks one."""

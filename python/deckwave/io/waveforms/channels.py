@@ -6,6 +6,10 @@ from collections.abc import Sequence
 from deckwave.errors import InputError
 
 
+class ChannelError(InputError):
+    """The user must name a channel, or another one."""
+
+
 def distinct(headings: Sequence[str]) -> tuple[str, ...]:
     """Return the headings with repeats numbered (`V`, `V #2`), so that each can be asked for."""
     seen: Counter[str] = Counter()
@@ -14,6 +18,11 @@ def distinct(headings: Sequence[str]) -> tuple[str, ...]:
         seen[heading] += 1
         names.append(heading if seen[heading] == 1 else f"{heading} #{seen[heading]}")
     return tuple(names)
+
+
+def of_columns(headings: Sequence[str], columns: Sequence[int]) -> tuple[str, ...]:
+    """Return the names of some columns of text. One with no heading is `column 2`."""
+    return distinct([headings[column] or f"column {column + 1}" for column in columns])
 
 
 def choose(names: Sequence[str], lengths: Sequence[int], wanted: str | None) -> int:
@@ -26,14 +35,14 @@ def choose(names: Sequence[str], lengths: Sequence[int], wanted: str | None) -> 
         found = [index for index, length in enumerate(lengths) if length * 100 >= longest]
         if len(found) > 1:
             listed = ", ".join(f"'{names[index]}'" for index in found)
-            raise InputError(f"has several channels ({listed}); name the sensor with --channel")
+            raise ChannelError(f"has several channels ({listed}); name the sensor with --channel")
         return found[0]
     found = [index for index, name in enumerate(names) if name == wanted] or [
         index for index, name in enumerate(names) if name.casefold() == wanted.strip().casefold()
     ]
     listed = ", ".join(f"'{name}'" for name, length in zip(names, lengths, strict=True) if length)
     if len(found) != 1:
-        raise InputError(f"has no channel '{wanted}'; give --channel one of {listed}")
+        raise ChannelError(f"has no channel '{wanted}'; give --channel one of {listed}")
     if not lengths[found[0]]:
-        raise InputError(f"channel '{wanted}' is empty; give --channel one of {listed}")
+        raise ChannelError(f"channel '{wanted}' is empty; give --channel one of {listed}")
     return found[0]

@@ -10,6 +10,7 @@ import numpy as np
 from deckwave.errors import InputError
 from deckwave.io import files
 from deckwave.io.waveforms import channels, layout, rows, timing
+from deckwave.notices import Notice
 from deckwave.records import Records
 
 _MAX_FOOTER_BYTES = 4096
@@ -28,7 +29,6 @@ _STATED_RATE = re.compile(
     re.I | re.M,
 )
 _STATED_LENGTH = re.compile(rf"(?:Record Length|SegmentSize)[\s,;\"]+{_VALUE}", re.I)
-_HZ_PER_UNIT = {"": 1.0, "hz": 1.0, "khz": 1e3, "mhz": 1e6, "s/s": 1.0, "ks/s": 1e3, "ms/s": 1e6}
 
 
 def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Records:
@@ -39,21 +39,16 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
 def parse(data: bytes, channel: str | None, sample_rate_hz: float | None) -> Records:
     """Read one column of UTF-8 text as one record."""
     found = layout.find(data)
-    warnings: list[str] = []
-    block = _read_rows(data, found, warnings)
+    notices: list[Notice] = []
+    block = _read_rows(data, found, notices)
     present = [index for index, flag in enumerate(found.numeric) if flag]
     axes = _axes(block, found, present)
     columns = [index for index in present if index not in axes]
     if not columns:
-        cells = rows.split(next(rows.lines(data, found.start))[1], found.separator)
-        if any(cells[present[-1] + 1 :]):
-            raise rows.bad_row(
-                data, found.start, found.separator, [False] * present[-1] + [True] * len(cells)
-            )
-        raise InputError("has a time or index column, but no column of samples; export the waveform too")
-    names = channels.distinct([found.headings[index] or f"column {index + 1}" for index in columns])
+        raise _no_samples(data, found, present[-1])
+    names = channels.of_columns(found.headings, columns)
     chosen = channels.choose(names, [len(block.columns[index]) for index in columns], channel)
-    column = columns[chosen]
+    name, column = names[chosen], columns[chosen]
     samples = block.columns[column]
 
     clocks = [index for index, is_time in axes.items() if is_time]
@@ -72,21 +67,26 @@ def parse(data: bytes, channel: str | None, sample_rate_hz: float | None) -> Rec
     else:
         rate = _clock_rate(block.columns[clock], found.title(clock), rate, sample_rate_hz)
         if len(block.columns[clock]) > len(samples):
-            warnings.append(f"channel '{names[chosen]}' ends before the time column does")
+            text = f"channel '{name}' ends before the time column does"
+            notices.append(Notice(text, "channel_ends_early", channel=name))
 
     length = _STATED_LENGTH.search(data[: found.start + 256].decode(errors="replace"))
     promised = (rows.number(length[1]) or 0) if length else 0
-    if promised > len(samples):
-        warnings.append(
-            f"cut short: the header promises {promised:,.0f} samples, but {len(samples):,} follow"
-        )
-    rate_hz = timing.settle(rate, sample_rate_hz, warnings)
-    return Records(
-        samples[np.newaxis], rate_hz, names[chosen], names, tuple(warnings), promised > len(samples)
-    )
+    if cut_short := promised > len(samples):
+        notices.append(rows.cut_short(promised, len(samples)))
+    rate_hz = timing.settle(rate, sample_rate_hz, notices)
+    return Records(samples[np.newaxis], rate_hz, name, names, tuple(notices), cut_short)
 
 
-def _read_rows(data: bytes, found: layout.Layout, warnings: list[str]) -> rows.Block:
+def _no_samples(data: bytes, found: layout.Layout, last_axis: int) -> InputError:
+    """Return the error for rows that hold no numbers but their time or index."""
+    cells = rows.split(next(rows.lines(data, found.start))[1], found.separator)
+    if any(cells[last_axis + 1 :]):
+        return rows.bad_row(data, found.start, found.separator, [False] * last_axis + [True] * len(cells))
+    return InputError("has a time or index column, but no column of samples; export the waveform too")
+
+
+def _read_rows(data: bytes, found: layout.Layout, notices: list[Notice]) -> rows.Block:
     block = rows.parse_block(data, found.start, len(data), found.separator, found.numeric)
     if block.stop == len(data):
         rows.check_last_row(data, found.start, found.separator)
@@ -96,7 +96,7 @@ def _read_rows(data: bytes, found: layout.Layout, warnings: list[str]) -> rows.B
         footer = (rows.split(line, found.separator) for _, line, _ in rows.lines(data, block.stop))
         if not any(_NUMBER_START.match(cells[first]) for cells in footer if first < len(cells)):
             text = " ".join(line for _, line, _ in islice(rows.lines(data, block.stop), 2))
-            warnings.append(f"text after the last row was ignored: {text[:60]!r}")
+            notices.append(Notice(f"text after the last row was ignored: {text[:60]!r}", "footer_ignored"))
             return block
     raise rows.bad_row(data, block.stop, found.separator, found.numeric)
 
@@ -113,10 +113,9 @@ def _axes(block: rows.Block, found: layout.Layout, present: list[int]) -> dict[i
                 f"its first column is '{title}', not time; export the waveform, not its spectrum"
             )
         if _TIME.match(title) or (rising and (leading or _AXIS.match(title) or _INDEX.match(title))):
-            stated = timing.seconds_per_unit(title) is not None
-            axes[index] = stated or not (
-                timing.is_index(values) or (_INDEX.match(title) and not _TIME.match(title))
-            )
+            has_time_unit = timing.seconds_per_unit(title) is not None
+            is_named_a_count = _INDEX.match(title) and not _TIME.match(title)
+            axes[index] = has_time_unit or not (is_named_a_count or timing.is_index(values))
     return axes
 
 
@@ -125,14 +124,11 @@ def _clock_rate(
 ) -> timing.Rate | None:
     unit_s = timing.seconds_per_unit(title)
     rate = timing.rate_from_times(times, unit_s)
-    # A header's own rate settles which unit a bare time column is in.
-    scales = (1, 1e3, 1e6) if unit_s is None else ()
-    if (
-        rate
-        and stated
-        and any(math.isclose(rate.hz * n, stated.hz, rel_tol=rate.error + 1e-3) for n in scales)
-    ):
-        return stated
+    # A header's own rate settles whether a bare time column is in s, ms or µs.
+    if rate and stated and unit_s is None:
+        tolerance = rate.error + 1e-3
+        if any(math.isclose(rate.hz * scale, stated.hz, rel_tol=tolerance) for scale in (1, 1e3, 1e6)):
+            return stated
     if unit_s is None and _BRACKETED.search(title):
         if given_hz is None:
             raise InputError(
@@ -150,8 +146,8 @@ def _stated_rate(found: layout.Layout) -> timing.Rate | None:
         value, unit = rows.number(match[3]) or 0.0, (match[2] or match[4]).lower()
         if match[1]:
             step = value * ((timing.seconds_per_unit(unit) or 0.0) if unit else 1.0)
-        elif value * _HZ_PER_UNIT.get(unit, 0.0):
-            step = 1 / (value * _HZ_PER_UNIT[unit])
-        if step and 1e-30 < step < 1e30:
-            return timing.Rate(float(f"{1 / step:.12g}")) if unit or step <= 1e-3 else None
-    return timing.Rate(float(f"{1 / step:.12g}")) if step and 1e-30 < step < 1e30 else None
+        elif hz := value * timing.HZ_PER_UNIT.get(unit, 0.0):
+            step = 1 / hz
+        if not unit and step and step > 1e-3:  # too slow for hertz or seconds, so the unit is not known
+            return None
+    return timing.rate_from_step(step)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from deckwave.errors import InputError
 from deckwave.io import files, limits
-from deckwave.io.waveforms import named
+from deckwave.io.waveforms import named, settings
 from deckwave.records import Records
 
 _MATLAB_NUMBERS = ("double", "single", "int", "uint")
@@ -26,49 +27,47 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None, *, matla
     size = files.check_file(path)
     with files.damage("an HDF5 file"), h5py.File(path, "r") as content:
         entries: list[named.Entry] = []
-        settings = {"": _settings(content)}
-
-        aside: dict[str, Any] = {}
+        nearest = {"": settings.among(content.attrs)}
+        from_metadata: list[settings.Setting] = []
 
         def visit(name: str, item: Any) -> None:
             if name.startswith("#"):  # MATLAB's store for cells and objects
                 return
-            limits.check_entries(len(settings))
-            settings[name] = _settings(item) or settings[name.rpartition("/")[0]]
+            limits.check_entries(len(nearest))
+            own = settings.among(item.attrs)
+            nearest[name] = own or nearest[name.rpartition("/")[0]]
             if isinstance(item, h5py.Group) and _METADATA.search(name):
-                aside.update({f"{name}/{key}": value for key, value in _settings(item).items()})
-            if not isinstance(item, h5py.Dataset) or item.shape is None:
-                return
-            for column in () if matlab else item.dtype.names or ():
-                if (kind := item.dtype[column]).kind in "fiu":
-                    load = partial(_load, item, size, False, column)
-                    entries.append(
-                        named.Entry(f"{name}/{column}", item.shape, kind, load, "", settings[name])
-                    )
-            if item.dtype.kind not in "fiu":
-                return
-            if matlab and (
-                "MATLAB_empty" in item.attrs or not _text(item, "MATLAB_class").startswith(_MATLAB_NUMBERS)
-            ):
-                return
-            shape = item.shape[::-1] if matlab else item.shape
-            unit = _text(item, "units") or _text(item, "unit")
-            load = partial(_load, item, size, matlab)
-            entries.append(named.Entry(name, shape, item.dtype, load, unit, settings[name]))
+                from_metadata.extend(replace(setting, name=f"{name}/{setting.name}") for setting in own)
+            if isinstance(item, h5py.Dataset) and item.shape is not None:
+                entries.extend(_entries(name, item, nearest[name], size, matlab))
 
         content.visititems(visit)  # which follows hard links only
-        if not any(named.states_rate(entry.name) for entry in entries):
-            entries = [replace(entry, settings=entry.settings or aside) for entry in entries]
+        if not any(settings.states_rate(entry.name) for entry in entries):
+            entries = [replace(entry, settings=entry.settings or from_metadata) for entry in entries]
         return named.read(entries, channel, sample_rate_hz, by_columns=matlab)
 
 
-def _settings(item: Any) -> dict[str, Any]:
-    return named.rate_settings(item.attrs)
+def _entries(
+    name: str, dataset: Any, stated: list[settings.Setting], file_size: int, matlab: bool
+) -> Iterator[named.Entry]:
+    """Yield a dataset of numbers, or each such field of a compound one."""
+    load = partial(_load, dataset, file_size, matlab)
+    if dataset.dtype.kind in "fiu" and (not matlab or _is_matlab_number(dataset)):
+        shape = dataset.shape[::-1] if matlab else dataset.shape
+        unit = _text(dataset, "units") or _text(dataset, "unit")
+        yield named.Entry(name, shape, dataset.dtype, load, unit, stated)
+    elif dataset.dtype.names and not matlab:
+        for column in dataset.dtype.names:
+            if (dtype := dataset.dtype[column]).kind in "fiu":
+                yield named.Entry(f"{name}/{column}", dataset.shape, dtype, partial(load, column), "", stated)
 
 
-def _text(item: Any, attribute: str) -> str:
-    value = item.attrs.get(attribute, "")
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+def _is_matlab_number(dataset: Any) -> bool:
+    return "MATLAB_empty" not in dataset.attrs and _text(dataset, "MATLAB_class").startswith(_MATLAB_NUMBERS)
+
+
+def _text(dataset: Any, attribute: str) -> str:
+    return settings.as_text(dataset.attrs.get(attribute, ""))
 
 
 def _load(dataset: Any, file_size: int, transposed: bool, column: str | None = None) -> NDArray[Any]:

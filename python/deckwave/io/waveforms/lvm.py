@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
@@ -12,11 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deckwave.errors import InputError
-from deckwave.io import files
+from deckwave.io import files, limits
 from deckwave.io.waveforms import channels, delimited, rows, timing
-from deckwave.records import Records
-
-MAX_SEGMENTS = 100_000
+from deckwave.notices import Notice
+from deckwave.records import LAST_RECORD_LOST, Records
 
 _END_OF_HEADER = b"***End_of_Header***"
 _SEPARATOR = re.compile(
@@ -54,64 +52,58 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
         if data.startswith(b"LabVIEW"):
             raise InputError("is truncated inside its header; copy or save it again")
         return delimited.parse(data, channel, sample_rate_hz)
-    segments = list(_segments(data, match[1].decode()))
+    segments = _segments(data, match[1].decode())
     first = segments[0]
     if any(segment.headings != first.headings for segment in segments):
         raise InputError("its segments have different channels; save them as separate files")
     columns = first.channel_columns()
-    names = channels.distinct([first.headings[column] or f"column {column + 1}" for column in columns])
+    names = channels.of_columns(first.headings, columns)
     lengths = [sum(len(segment.block.columns[column]) for segment in segments) for column in columns]
     chosen = channels.choose(names, lengths, channel)
     column = columns[chosen]
 
-    warnings: list[str] = []
-    hits: list[NDArray[np.float64]] = []
+    notices: list[Notice] = []
+    records: list[NDArray[np.float64]] = []
     rates, cut_short, lost = [], False, 0
     for segment in segments:
-        found, rate, missing = _hits(data, segment, column, warnings, alone=len(segments) == 1)
+        found, rate, missing = _records(data, segment, column, notices, alone=len(segments) == 1)
         if missing:
             if segment is not segments[-1]:
                 raise InputError(f"a segment is truncated: it lacks {missing:,} samples; save the file again")
-            cut_short = True
-            promised = segment.promised(column)
-            warnings.append(
-                f"cut short: the header promises {promised:,} samples, but {promised - missing:,} follow"
-            )
-            if hits or len(found) > 1:
-                found, lost = [hit for hit in found if len(hit) == promised], 1
-                warnings.append("the incomplete last record was left out")
-        hits += found
-        rates += [rate] if rate else []
-    if len({len(hit) for hit in hits}) > 1:
+            cut_short, promised = True, segment.promised(column)
+            notices.append(rows.cut_short(promised, promised - missing))
+            if records or len(found) > 1:
+                found, lost = [record for record in found if len(record) == promised], 1
+                notices.append(LAST_RECORD_LOST)
+        records += found
+        if rate:
+            rates.append(rate)
+    if len({len(record) for record in records}) > 1:
         raise InputError("its records differ in length; save them as separate files")
     if any(not math.isclose(r.hz, rates[0].hz, rel_tol=r.error + rates[0].error + 1e-6) for r in rates):
         raise InputError("its records differ in sample rate; save them as separate files")
-    rate_hz = timing.settle(rates[0] if rates else None, sample_rate_hz, warnings)
-    samples = hits[0][np.newaxis] if len(hits) == 1 else np.stack(hits)
-    return Records(samples, rate_hz, names[chosen], names, tuple(dict.fromkeys(warnings)), cut_short, lost)
+    rate_hz = timing.settle(rates[0] if rates else None, sample_rate_hz, notices)
+    samples = records[0][np.newaxis] if len(records) == 1 else np.stack(records)
+    return Records(samples, rate_hz, names[chosen], names, tuple(dict.fromkeys(notices)), cut_short, lost)
 
 
-def _segments(data: bytes, separator: str) -> Iterator[_Segment]:
-    offset = 0
+def _segments(data: bytes, separator: str) -> list[_Segment]:
+    segments: list[_Segment] = []
     numeric: list[bool] = []
-    for _ in range(MAX_SEGMENTS):
-        header = _header(data, offset, separator, numeric)
-        if header is None:
-            return
+    offset = 0
+    while offset < len(data) and (header := _header(data, offset, separator, numeric)):
         tags, headings, start = header
         numeric = [True] * len(headings)
         # The next header bounds the room taken for a segment. Most files have just one, so skip the search.
-        stop = data.find(_END_OF_HEADER, start) if offset else -1
-        block = rows.parse_block(
-            data, start, len(data) if stop < 0 else stop, separator, numeric, comments=True
-        )
+        next_header = data.find(_END_OF_HEADER, start) if segments else -1
+        stop = len(data) if next_header < 0 else next_header
+        block = rows.parse_block(data, start, stop, separator, numeric, comments=True)
         offset = block.stop
         if offset == len(data):
             rows.check_last_row(data, start, separator)
-            yield _Segment(tags, headings, block)
-            return
-        yield _Segment(tags, headings, block)
-    raise InputError(f"has more segments than the limit of {MAX_SEGMENTS:,}; split it into smaller files")
+        segments.append(_Segment(tags, headings, block))
+        limits.check_count(len(segments), limits.MAX_SEGMENTS, "segments")
+    return segments
 
 
 def _header(
@@ -148,8 +140,8 @@ def _header(
     raise rows.error_at(data, offset, f"no X_Value line within the limit of {rows.MAX_HEADER_LINES:,} lines")
 
 
-def _hits(
-    data: bytes, segment: _Segment, column: int, warnings: list[str], *, alone: bool
+def _records(
+    data: bytes, segment: _Segment, column: int, notices: list[Notice], *, alone: bool
 ) -> tuple[list[NDArray[np.float64]], timing.Rate | None, int]:
     """Return the records under one header, their rate, and how many samples the last one lacks."""
     if segment.cell("x_dimension", column).lower() not in ("", "time"):
@@ -165,22 +157,19 @@ def _hits(
     axis = max(index for index in range(column) if segment.headings[index].lower() == "x_value")
     times = segment.block.columns[axis][: len(values)]
     # A shared time column holds only for channels sampled like the first.
-    if segment.block.holes[column] >= 0 or segment.cell("delta_x", column) != segment.cell(
-        "delta_x", axis + 1
-    ):
+    delta_x = segment.cell("delta_x", column)
+    if segment.block.holes[column] >= 0 or delta_x != segment.cell("delta_x", axis + 1):
         times = times[:0]
 
     size = promised if promised > 1 else len(values)
     if alone and size < len(values) == len(times) and _is_unbroken(times):
-        warnings.append(
-            f"time runs on through its blocks of {size:,} samples, so they were read as one record"
-        )
+        text = f"time runs on through its blocks of {size:,} samples, so they were read as one record"
+        notices.append(Notice(text, "blocks_run_on", samples=size))
         size = promised = len(values)
     starts = range(0, len(values), size)
-    if len(starts) > MAX_SEGMENTS:
-        raise InputError(f"has more segments than the limit of {MAX_SEGMENTS:,}; split it into smaller files")
+    limits.check_count(len(starts), limits.MAX_SEGMENTS, "segments")
     measured = [timing.rate_from_times(times[start : start + size]) for start in starts]
-    rate = _reconcile(_stated_rate(segment.cell("delta_x", column)), measured[0], warnings)
+    rate = _reconcile(_stated_rate(delta_x), measured[0], notices)
     return [values[start : start + size] for start in starts], rate, -len(values) % (promised or 1)
 
 
@@ -195,14 +184,14 @@ def _is_unbroken(times: timing.Times) -> bool:
 def _stated_rate(delta_x: str) -> timing.Rate | None:
     step = rows.number(delta_x)
     # LabVIEW writes a step of exactly 1 for values that came with no timing.
-    if step is None or step == 1 or not 1e-30 < step < 1e30:
+    if step is None or step == 1 or not (rate := timing.rate_from_step(step)):
         return None
     last_place = 10.0 ** int(Decimal(delta_x.replace(",", ".")).as_tuple().exponent)
-    return timing.Rate(float(f"{1 / step:.12g}"), min(0.5 * last_place / step, 0.05))
+    return timing.Rate(rate.hz, min(0.5 * last_place / step, 0.05))
 
 
 def _reconcile(
-    stated: timing.Rate | None, measured: timing.Rate | None, warnings: list[str]
+    stated: timing.Rate | None, measured: timing.Rate | None, notices: list[Notice]
 ) -> timing.Rate | None:
     """Prefer `Delta_X`, unless the time column shows that it was rounded or is wrong."""
     if measured is None or (stated is None and measured.hz == 1):
@@ -211,7 +200,8 @@ def _reconcile(
         return measured
     difference = abs(stated.hz / measured.hz - 1)
     if difference > stated.error + measured.error + 1e-3:
-        warnings.append(f"Delta_X gives {stated.hz:,.7g} Hz, but the time column {measured.hz:,.7g} Hz")
+        text = f"Delta_X gives {stated.hz:,.7g} Hz, but the time column's {measured.hz:,.7g} Hz was used"
+        notices.append(Notice(text, "rates_differ", header_hz=stated.hz, column_hz=measured.hz))
     if (difference <= measured.error and stated.error <= measured.error) or difference == 0:
         return stated
     return measured

@@ -50,7 +50,7 @@ def _entries(name: str, value: Any) -> Iterator[named.Entry]:
     if type(value) is not np.ndarray:
         return
     if value.dtype.kind in "fiu":
-        yield named.loaded(name, value)
+        yield named.Entry(name, value.shape, value.dtype, lambda: value)
     elif value.dtype.names and value.size == 1:
         for field in value.dtype.names:
             yield from _entries(f"{name}/{field}", value[field].item())

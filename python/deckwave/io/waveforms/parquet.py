@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from deckwave.errors import InputError
 from deckwave.io import files, limits
-from deckwave.io.waveforms import named
+from deckwave.io.waveforms import named, settings
 from deckwave.records import Records
 
 
@@ -24,15 +23,12 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
         if _is_listing(content.schema_arrow):
             raise InputError("is a table of files or results, not samples; name the record files")
         limits.check_entries(content.metadata.num_columns)
-        stated = {
-            key.decode(errors="replace"): value for key, value in (content.metadata.metadata or {}).items()
-        }
-        attrs = json.loads(stated.get("PANDAS_ATTRS", "{}"))  # where pandas keeps `DataFrame.attrs`
-        settings = named.rate_settings(stated) or named.rate_settings(attrs)
-        entries = [replace(entry, settings=settings) for entry in _entries(content, size)]
+        metadata = {settings.as_text(key): value for key, value in (content.metadata.metadata or {}).items()}
+        attrs = json.loads(metadata.get("PANDAS_ATTRS", "{}"))  # where pandas keeps `DataFrame.attrs`
+        entries = list(_entries(content, settings.among(metadata) or settings.among(attrs), size))
         # Beside lists of samples, plain columns describe the hits.
         if any(len(entry.shape) == 2 for entry in entries):
-            entries = [entry for entry in entries if len(entry.shape) == 2 or named.states_rate(entry.name)]
+            entries = [e for e in entries if len(e.shape) == 2 or settings.states_rate(e.name)]
         return named.read(entries, channel, sample_rate_hz)
 
 
@@ -53,7 +49,7 @@ def _is_listing(schema: Any) -> bool:
     return not has_samples and bool({"file", "deck"} & set(schema.names))
 
 
-def _entries(content: Any, file_size: int) -> Iterator[named.Entry]:
+def _entries(content: Any, stated: list[settings.Setting], file_size: int) -> Iterator[named.Entry]:
     from pyarrow import types
 
     fields = {field.name: field.type for field in content.schema_arrow}
@@ -77,7 +73,7 @@ def _entries(content: Any, file_size: int) -> Iterator[named.Entry]:
         unpacked = max(count * dtype.itemsize, sum(chunk.total_uncompressed_size for chunk in chunks))
         shape = (rows, -(-count // max(rows, 1))) if is_list else (max(rows, count),)
         load = partial(_load, content, name, shape, dtype, unpacked, file_size)
-        yield named.Entry(name, shape, dtype, load, kind.unit if is_time else "", is_timestamp=is_timestamp)
+        yield named.Entry(name, shape, dtype, load, kind.unit if is_time else "", stated, is_timestamp)
 
 
 def _load(

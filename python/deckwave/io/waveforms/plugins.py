@@ -13,6 +13,7 @@ import numpy as np
 from deckwave.errors import InputError
 from deckwave.io import files, limits
 from deckwave.io.waveforms import named, timing
+from deckwave.notices import Notice
 from deckwave.records import Records
 
 if TYPE_CHECKING:
@@ -52,14 +53,15 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
             raise TypeError("its samples are not real numbers shaped (records, samples)")
         if not 0 < found.sample_rate_hz < math.inf:
             raise ValueError(f"its rate is {found.sample_rate_hz}")
+        notices = [text if isinstance(text, Notice) else Notice(text, "plugin") for text in found.warnings]
     except (InputError, MemoryError):
         raise
     except (Exception, SystemExit) as error:
         raise InputError(
             f"the plug-in {point.value} failed ({type(error).__name__}: {error}); update or uninstall it"
         ) from error
-    dtype, warnings = named.kept_type(samples.dtype), list(found.warnings)
+    dtype = named.kept_type(samples.dtype)
     limits.check_array(samples.shape, dtype.itemsize)
-    rate_hz = timing.settle(timing.Rate(float(found.sample_rate_hz)), sample_rate_hz, warnings)
+    rate_hz = timing.settle(timing.Rate(float(found.sample_rate_hz)), sample_rate_hz, notices)
     samples = np.ascontiguousarray(samples, dtype)
-    return replace(found, samples=samples, sample_rate_hz=rate_hz, warnings=tuple(warnings))
+    return replace(found, samples=samples, sample_rate_hz=rate_hz, warnings=tuple(notices))

@@ -1,6 +1,5 @@
 """Which reader opens which file."""
 
-import math
 import os
 import re
 from collections.abc import Callable
@@ -22,6 +21,7 @@ from deckwave.io.waveforms import (
     wav,
 )
 from deckwave.records import Records
+from deckwave.units import positive
 
 # A reader takes the path, the channel and the caller's rate. Its errors leave the file's name out.
 Reader = Callable[[Path, str | None, float | None], Records]
@@ -75,24 +75,28 @@ def records_in_zip(path: Path) -> list[str]:
 
 def checked_rate(sample_rate_hz: float | None) -> float | None:
     """Return a caller's rate as a float, refusing one that is not above zero and finite."""
-    if sample_rate_hz is not None and not 0 < sample_rate_hz < math.inf:
-        raise InputError(f"the sample rate must be above zero and finite, not {sample_rate_hz}")
+    positive("sample rate", sample_rate_hz)
     return None if sample_rate_hz is None else float(sample_rate_hz)
 
 
 def read(
     path: str | os.PathLike[str], *, channel: str | None = None, sample_rate_hz: float | None = None
 ) -> Records:
-    """Return the records of one channel of a file. Safe to call from several threads.
+    """Return the records of one channel of a file, shaped (records, samples). Safe to call from several threads.
 
     Args:
         path: a file of a known suffix, in any letter case. It may be gzipped, alone in a zip, or named
             inside one, as in `survey.zip/A1.lvm`.
         channel: a heading as the file writes it; needed when several channels could be the sensor.
-        sample_rate_hz: needed when the file has no rate; it overrides the file's, with a warning.
+        sample_rate_hz: samples a second; needed when the file has no rate; it overrides the file's, with a warning.
 
     Raises:
         InputError: for every failure, naming the file and the cause.
+
+    >>> np.savez("A1.npz", volts=np.ones(1024), fs_khz=102.4)
+    >>> records = dw.read("A1.npz")
+    >>> records.samples.shape, records.sample_rate_hz, records.channel
+    ((1, 1024), 102400.0, 'volts')
     """
     path = Path(path)
     with files.naming(path):

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from deckwave.errors import InputError
 from deckwave.io import _text, limits
+from deckwave.notices import Notice
 
 MAX_COLUMNS = limits.MAX_CHANNELS
-MAX_CELLS = limits.MAX_RECORD_SAMPLES
 MAX_LINE_BYTES = 1 << 16
 MAX_HEADER_LINES = 1000
 
@@ -59,7 +59,10 @@ def lines(data: bytes, start: int = 0) -> Iterator[tuple[int, str, int]]:
 
 @dataclass(frozen=True)
 class Block:
-    """A run of rows, as `_text.parse_rows` describes it."""
+    """A run of rows, read up to the offset `stop`.
+
+    `columns` leave out empty cells. `holes` has, for each column, the offset of the row after its first, or -1.
+    """
 
     columns: list[NDArray[np.float64]]
     holes: list[int]
@@ -77,13 +80,12 @@ def parse_block(
     # Room is first guessed from the opening lines, which spares most files a pass to count them.
     opening = min(stop - start, MAX_LINE_BYTES)
     guess = _text.count_lines(data, start, start + opening) * (stop - start) * 9 // (8 * opening or 1) + 2
-    if guess * sum(numeric) <= MAX_CELLS:
+    if guess * sum(numeric) <= limits.MAX_RECORD_SAMPLES:
         block = Block(*_text.parse_rows(data, start, stop, separator, numeric, comments, guess))
         if block.rows < guess:
             return block
     capacity = _text.count_lines(data, start, stop) + 1
-    if capacity * sum(numeric) > MAX_CELLS:
-        raise InputError(f"has more values than the limit of {MAX_CELLS:,}; split it into smaller files")
+    limits.check_count(capacity * sum(numeric), limits.MAX_RECORD_SAMPLES, "values")
     return Block(*_text.parse_rows(data, start, stop, separator, numeric, comments, capacity))
 
 
@@ -121,15 +123,19 @@ def check_last_row(data: bytes, start: int, separator: str) -> None:
     if all(any(number(cell) is not None for cell in cells[filled + 1 :]) for cells in before):
         raise _truncated(data)
     column = [_FRACTION.fullmatch(cells[filled]) for cells in [*before, last] if filled < len(cells)]
-    *parts, (fraction, exponent) = [(match[1] or "", match[2] or "") for match in column if match] or [
-        ("", "")
-    ]
-    if len(parts) < 8 or not all(column):
+    endings = [(match[1] or "", match[2] or "") for match in column if match]
+    if len(endings) <= 8 or not all(column):
         return
+    *parts, (fraction, exponent) = endings
     # Only a writer of fixed decimals leaves a zero at the end; others may stop at any digit.
     fixed = len({len(part) for part, _ in parts}) == 1 and any(part.endswith("0") for part, _ in parts)
     if fixed and (len(fraction) < len(parts[0][0]) or len(exponent) < min(len(part) for _, part in parts)):
         raise _truncated(data)
+
+
+def cut_short(promised: float, found: int) -> Notice:
+    text = f"cut short: the header promises {promised:,.0f} samples, but {found:,} follow"
+    return Notice(text, "cut_short", promised=promised, found=found)
 
 
 def _truncated(data: bytes) -> InputError:

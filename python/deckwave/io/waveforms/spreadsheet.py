@@ -30,7 +30,7 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
     try:
         found = delimited.parse(_as_text(sheets[name]), column or None, sample_rate_hz)
     except InputError as error:
-        hint = f", as '{name}/heading'" if "--channel" in str(error) else ""
+        hint = f", as '{name}/heading'" if isinstance(error, channels.ChannelError) else ""
         raise InputError(f"sheet '{name}': {error}{hint}") from error.__cause__
     listed = tuple(f"{name}/{heading}" for heading in found.channels)
     return replace(found, channel=f"{name}/{found.channel}", channels=listed)
@@ -46,7 +46,8 @@ def _rows_of_numbers(sheet: Any) -> int:
     for _, cells in workbooks.rows(sheet):
         texts = [str(cell).strip() for cell in cells if type(cell) is not float and cell != ""]
         texts = [text for text in texts if rows.number(text.replace("\N{MINUS SIGN}", "-")) is None]
-        count += len(cells) - cells.count("") > 2 * len(texts) and not any(map(_FILE_NAME.search, texts))
+        if len(cells) - cells.count("") > 2 * len(texts) and not any(map(_FILE_NAME.search, texts)):
+            count += 1
     return count
 
 

@@ -4,6 +4,7 @@ import logging
 import re
 import struct
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -15,10 +16,9 @@ from numpy.typing import NDArray
 
 from deckwave.errors import InputError
 from deckwave.io import files, limits
-from deckwave.io.waveforms import named, tdms_segments, timing
-from deckwave.records import Records
-
-MAX_SEGMENTS = 100_000
+from deckwave.io.waveforms import named, settings, tdms_segments, timing
+from deckwave.notices import Notice
+from deckwave.records import LAST_RECORD_LOST, Records
 
 _LEAD_IN_BYTES = 28
 _BIG_ENDIAN = 1 << 6
@@ -40,9 +40,8 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
     from nptdms import TdmsFile
     from nptdms.log import log_manager
 
-    if (
-        log_manager.log_level == logging.WARNING
-    ):  # it would print, without the file's name, what is reported here
+    # npTDMS would print, without the file's name, what is reported here.
+    if log_manager.log_level == logging.WARNING:
         log_manager.set_level(logging.ERROR)
     size = files.check_file(path)
     # Given a stream, npTDMS does not trust an index file that may be stale.
@@ -60,31 +59,28 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
         if cut_short and not any(entry.size > 1 for entry in entries):
             raise ValueError("it ends before its samples")
         found = named.read(entries, channel, sample_rate_hz)
-    pieces, doubts = series.get(found.channel or "", ([], []))
-    found = replace(found, warnings=(*found.warnings, *doubts))
-    if not cut_short:
-        return found
-    lost = max(len(pieces) - len(found), 0)
-    warnings = [
-        "cut short: the file ends inside a segment",
-        *["the incomplete last record was left out"] * lost,
-    ]
-    return replace(found, warnings=(*found.warnings, *warnings), cut_short=True, lost_records=lost)
+    pieces, notices = series.get(found.channel or "", ([], []))
+    lost = 0
+    if cut_short:
+        notices.append(Notice("cut short: the file ends inside a segment", "cut_short"))
+        if len(pieces) > len(found):
+            lost = len(pieces) - len(found)
+            notices.append(LAST_RECORD_LOST)
+    return replace(found, warnings=(*found.warnings, *notices), cut_short=cut_short, lost_records=lost)
 
 
 def _is_cut(stream: IO[bytes], size: int) -> bool:
     """Follow the segments' lengths, since npTDMS drops one that is cut inside its header without a sign."""
-    offset = 0
-    for _ in range(MAX_SEGMENTS + 1):
-        if offset + _LEAD_IN_BYTES > size:
-            return offset != size
+    offset = count = 0
+    while offset + _LEAD_IN_BYTES <= size:
         stream.seek(offset)
         lead_in = stream.read(_LEAD_IN_BYTES)
         if not lead_in.startswith(b"TDSm"):
             raise ValueError(f"no segment starts at byte {offset:,}")
+        limits.check_count(count := count + 1, limits.MAX_SEGMENTS, "segments", "defragment or split it")
         order = ">" if lead_in[4] & _BIG_ENDIAN else "<"
         offset += _LEAD_IN_BYTES + struct.unpack_from(f"{order}Q", lead_in, 12)[0]
-    raise InputError(f"has more segments than the limit of {MAX_SEGMENTS:,}; defragment or split it")
+    return offset != size
 
 
 def _series(content: Any, wanted: str | None) -> dict[str, list[Any]]:
@@ -104,37 +100,39 @@ def _series(content: Any, wanted: str | None) -> dict[str, list[Any]]:
     }
 
 
-def _settings(content: Any, part: Any) -> dict[str, Any]:
+def _settings(content: Any, part: Any) -> list[settings.Setting]:
     """Return the rate nearest to a channel: its own, then its group's, then the file's."""
     step = part.properties.get("wf_increment", 1)
     if step != 1:  # which LabVIEW writes for values that came with no timing
         unit_s = timing.seconds_per_unit(str(part.properties.get("wf_xunit_string", ""))) or 1.0
-        return {"dt_s": step * unit_s}
+        return [settings.Setting("dt_s", step * unit_s)]
     owners = (part, content[part.group_name], content)
-    return next(filter(None, (named.rate_settings(owner.properties) for owner in owners)), {})
+    return next(filter(None, (settings.among(owner.properties) for owner in owners)), [])
 
 
 def _pieces(
     content: Any, parts: list[Any], history: dict[str, tdms_segments.Writes]
-) -> tuple[list[_Piece], list[str]]:
+) -> tuple[list[_Piece], list[Notice]]:
     """Return a channel's records, and what is in doubt about them."""
     pieces: list[_Piece] = []
-    doubts: list[str] = []
+    notices: list[Notice] = []
     for part in parts:
-        starts, doubt = tdms_segments.split(
-            len(part),
-            named.step_s(_settings(content, part)),
-            part.properties.get("wf_samples"),
-            history.get(part.path, tdms_segments.Writes()),
-        )
+        step_s = None
+        if stated := _settings(content, part):
+            with suppress(InputError):  # which is reported only if this is the channel to read
+                step_s = 1 / stated[0].rate().hz
+        writes = history.get(part.path, tdms_segments.Writes())
+        starts, notice = tdms_segments.split(len(part), step_s, part.properties.get("wf_samples"), writes)
         pieces += [(part, range(*ends)) for ends in pairwise([*starts, len(part)])]
-        doubts = doubts or ([doubt] if doubt else [])
+        if notice and not notices:
+            notices.append(notice)
     if len(parts) > 1 and not _HIT.search(parts[-1].group_name):
-        doubts.append(
+        text = (
             f"{len(parts):,} groups such as '{parts[0].group_name}' were read as hits; if they are sensors, "
             f"name one, as in --channel '{parts[0].group_name}/{parts[0].name}'"
         )
-    return pieces, doubts
+        notices.append(Notice(text, "groups_read_as_hits", groups=len(parts)))
+    return pieces, notices
 
 
 def _entry(content: Any, name: str, pieces: list[_Piece], cut_short: bool) -> named.Entry:
@@ -145,7 +143,7 @@ def _entry(content: Any, name: str, pieces: list[_Piece], cut_short: bool) -> na
         load = partial(_load_timestamps, *pieces[0])
         return named.Entry(name, (len(pieces[0][1]),), np.dtype(np.int64), load, "ns", is_timestamp=True)
     unit = str(first.properties.get("unit_string", ""))
-    if named.is_time(name) or named.states_rate(name):
+    if named.is_time(name) or settings.states_rate(name):
         pieces = pieces[:1]
     shape = (len(pieces), max(len(span) for _, span in pieces))
     return named.Entry(name, shape, first.dtype, partial(_load, pieces), unit, _settings(content, first))

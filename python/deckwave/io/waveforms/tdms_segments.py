@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import IO, Any
 
+from deckwave.notices import Notice
+
 _SHORTEST_PAUSE_S = 0.005  # less may be the jitter of a computer's clock
 _SHORTEST_HIT = 64
 
@@ -45,8 +47,10 @@ def history(stream: IO[bytes]) -> dict[str, Writes]:
     return found
 
 
-def split(length: int, step_s: float | None, block: Any, writes: Writes) -> tuple[list[int], str | None]:
-    """Return the offsets at which records start, and a warning if the file leaves that in doubt.
+def split(
+    length: int, step_s: float | None, block: object, writes: Writes
+) -> tuple[list[int], Notice | None]:
+    """Return the offsets at which records start, and a notice if the file leaves that in doubt.
 
     `block` is the channel's `wf_samples`, which LabVIEW sets to the first write's length, in a stream too.
     """
@@ -56,15 +60,19 @@ def split(length: int, step_s: float | None, block: Any, writes: Writes) -> tupl
         at_s = start.seconds - getattr(origin, "seconds", 0) + start.second_fractions / 2**64
         if offset < length and (not stamps or at_s != stamps[-1][1]):  # a repeated time says nothing
             stamps.append((offset, at_s))
-    remedy = "if they are separate hits, only one is scored, so save each in its own group or file"
     if step_s and len(stamps) > 1:
         pauses = {end: to_s - from_s - (end - at) * step_s for (at, from_s), (end, to_s) in pairwise(stamps)}
         jumps = {end: pause for end, pause in pauses.items() if abs(pause) > max(1.5 * step_s, 2e-6)}
         if all(pause >= _SHORTEST_PAUSE_S for pause in jumps.values()):
             return [0, *jumps], None
-        return [0], f"{len(stamps):,} segments whose start times do not run on were joined; {remedy}"
+        return [0], _joined(f"{len(stamps):,} segments whose start times do not run on")
     if not (isinstance(block, int) and _SHORTEST_HIT <= block < length):
         block = min(writes.lengths) if len(writes.lengths) == 1 else length
     if _SHORTEST_HIT <= block < length:
-        return [0], f"{-(-length // block):,} blocks of {block:,} samples were joined as one record; {remedy}"
+        return [0], _joined(f"{-(-length // block):,} blocks of {block:,} samples")
     return [0], None
+
+
+def _joined(parts: str) -> Notice:
+    remedy = "if they are separate hits, only one is scored, so save each in its own group or file"
+    return Notice(f"{parts} were joined as one record; {remedy}", "blocks_joined")

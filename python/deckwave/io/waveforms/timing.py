@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from deckwave.errors import InputError
 from deckwave.io import _text
+from deckwave.notices import Notice
 
 Times = NDArray[np.float64]
 
+HZ_PER_UNIT = {"": 1.0, "hz": 1.0, "khz": 1e3, "mhz": 1e6, "s/s": 1.0, "ks/s": 1e3, "ms/s": 1e6}
 _FIT_POINTS = 2048
 _UNITS = {
     1.0: r"s|secs?|seconds?|sekunden?",
@@ -47,6 +49,11 @@ def looks_like_time(values: Times) -> bool:
     """Return whether a column rises throughout, as no waveform does. Gaps and restarts still count."""
     rises, falls = np.count_nonzero(values[1:] > values[:-1]), np.count_nonzero(values[1:] < values[:-1])
     return bool(rises > 8 * falls and rises * 200 >= len(values) and rises >= min(3, len(values) - 1))
+
+
+def rate_from_step(step_s: float | None) -> Rate | None:
+    """Return the rate of a stated sample interval, or None if it cannot be one."""
+    return Rate(float(f"{1 / step_s:.12g}")) if step_s and 1e-30 < step_s < 1e30 else None
 
 
 def rate_from_times(times: Times, unit_s: float | None = 1.0) -> Rate | None:
@@ -109,22 +116,21 @@ def _rounding(times: Times) -> Times:
     return quantum
 
 
-def settle(found: Rate | None, given_hz: float | None, warnings: list[str]) -> float:
-    """Return the rate to use: the caller's if there is one, with a warning where the file differs."""
+def settle(found: Rate | None, given_hz: float | None, notices: list[Notice]) -> float:
+    """Return the rate to use: the caller's if there is one, with a notice where the file differs."""
     if given_hz is not None:
         if found and not math.isclose(found.hz, given_hz, rel_tol=max(found.error, 1e-6)):
-            warnings.append(
-                f"the file gives a rate of {found.hz:,.7g} Hz; {given_hz:,.7g} Hz was used as asked"
-            )
+            text = f"the file gives a rate of {found.hz:,.7g} Hz; {given_hz:,.7g} Hz was used as asked"
+            notices.append(Notice(text, "rate_overridden", file_hz=found.hz, given_hz=given_hz))
         return given_hz
     if found is None:
         raise InputError("does not give its sample rate; give it with --sample-rate")
     # No impact-echo instrument is this slow, but milliseconds read as seconds look so.
     if found.unit_assumed and found.hz < 10_000:
-        doubt = f"the time column states no unit, and in seconds it gives only {found.hz:,.7g} Hz"
+        cause = f"the time column states no unit, and in seconds it gives only {found.hz:,.7g} Hz"
         if found.hz < 1000:
             raise InputError(
-                f"{doubt}; put the unit in its heading, as in 'Time (ms)', or give --sample-rate"
+                f"{cause}; put the unit in its heading, as in 'Time (ms)', or give --sample-rate"
             )
-        warnings.append(f"{doubt}; if that is wrong, give --sample-rate")
+        notices.append(Notice(f"{cause}; if that is wrong, give --sample-rate", "slow_rate", hz=found.hz))
     return found.hz

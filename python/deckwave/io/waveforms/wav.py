@@ -8,6 +8,7 @@ import numpy as np
 from deckwave.errors import InputError
 from deckwave.io import files, limits
 from deckwave.io.waveforms import channels, timing
+from deckwave.notices import Notice
 from deckwave.records import Records
 
 _TYPES = dict.fromkeys(("PCM_U8", "PCM_16", "PCM_24", "FLOAT"), "float32")
@@ -34,6 +35,7 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
             chosen = channels.choose(names, [sound.frames] * len(names), channel)
             samples = np.ascontiguousarray(sound.read(dtype=dtype.name, always_2d=True)[:, chosen])
             rate, cut_short = timing.Rate(float(sound.samplerate)), bool(_CUT.search(sound.extra_info))
-    warnings = [f"cut short: the header does not match the {len(samples):,} samples that follow"] * cut_short
-    rate_hz = timing.settle(rate, sample_rate_hz, warnings)
-    return Records(samples[np.newaxis], rate_hz, names[chosen], names, tuple(warnings), cut_short)
+    text = f"cut short: the header does not match the {len(samples):,} samples that follow"
+    notices = [Notice(text, "cut_short", found=len(samples))] if cut_short else []
+    rate_hz = timing.settle(rate, sample_rate_hz, notices)
+    return Records(samples[np.newaxis], rate_hz, names[chosen], names, tuple(notices), cut_short)

@@ -34,9 +34,10 @@ class AccessError(InputError):
 class ModelError(DeckwaveError, ValueError):
     """A model file is missing, damaged, or of a version that this release does not know.
 
-    >>> dw.echo.load("absent.onnx")  # doctest: +IGNORE_EXCEPTION_DETAIL
-    Traceback (most recent call last):
-    deckwave.errors.ModelError: absent.onnx: no such file
+    >>> try:
+    ...     detector = dw.echo.load("absent.onnx")
+    ... except dw.ModelError:
+    ...     detector = dw.echo.load()
     """
 
 

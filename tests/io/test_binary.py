@@ -168,6 +168,8 @@ def test_a_workbook_as_people_keep_it(tmp_path, wave):
     with pytest.raises(InputError, match="'One', 'Two'"):
         read(path)
     assert read(path, channel="two").channel == "Two/Sensor"
+    with pytest.raises(InputError, match=r"sheet 'Two': has no channel 'Force'.*, as 'Two/heading'$"):
+        read(path, channel="Two/Force")
     noted = [["Time (us)", "V", "Crew"], *([*row[1:], "Ann"] for row in rows)]
     assert np.array_equal(read(writers.workbook(path, Hit=noted)).samples, [wave])
     with pytest.raises(InputError, match="line 2: 'about 0'"):

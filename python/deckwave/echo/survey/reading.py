@@ -3,10 +3,11 @@
 import math
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -206,7 +207,7 @@ def _from_names(source: Path, listing: Listing, spacing_m: float | None) -> Surv
     return Survey(source, root, hits, in_metres, skipped=tuple(skipped), warnings=tuple(notices))
 
 
-def _unlisted(listing: Listing, listed: list[str]) -> list[str]:
+def _unlisted(listing: Listing, listed: Iterable[Any]) -> list[str]:
     """Return the record files beside a table that it does not name."""
     left = {name.casefold(): name for name in listing.files}
     for file in set(listed):

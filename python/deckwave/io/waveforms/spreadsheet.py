@@ -1,6 +1,7 @@
 """Waveforms in a workbook, whose sheets are read like delimited text."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
     return replace(found, channel=f"{name}/{found.channel}", channels=listed)
 
 
-def holds_samples(sheets: dict[str, Any]) -> bool:
+def holds_samples(sheets: Mapping[str, object]) -> bool:
     return any(_rows_of_numbers(sheet) >= _FEWEST_ROWS for sheet in sheets.values())
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import deckwave as dw
 from deckwave.echo.export.report import render
+from deckwave.echo.repair.repairs import repairs_of
 from deckwave.units import UNITS
 
 
@@ -27,8 +28,8 @@ def large_scan(folder, hits, scattered=False):
 @pytest.mark.parametrize("hits", [10_000, 50_000])
 def test_report(timed, tmp_path, hits, layout):
     scan = large_scan(tmp_path, hits, layout == "scattered")
-    tables = scan.quantities(), scan.patches()
-    page = timed(f"report, {layout}", f"{hits:,} hits", lambda: render(scan, UNITS["si"], *tables), rounds=2)
+    repairs = repairs_of(scan)
+    page = timed(f"report, {layout}", f"{hits:,} hits", lambda: render(scan, repairs, UNITS["si"]), rounds=2)
     size_mb = len(page.encode()) / 1e6
     print(f"{hits:,} hits, {layout}: {size_mb:.1f} MB")
     assert size_mb < 25

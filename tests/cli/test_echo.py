@@ -4,6 +4,8 @@ import shutil
 import pandas as pd
 import pytest
 
+from deckwave.plots import PICTURE_FILE, new_figure
+
 
 def test_train_then_scan(run, echo_data, tmp_path):
     survey, model = echo_data / "sdnet2021", tmp_path / "svm.onnx"
@@ -77,3 +79,14 @@ def test_simulate_inspect_and_evaluate(run, tmp_path):
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
     table = run("echo", "evaluate", tmp_path / "1", tmp_path / "2").out
     assert all(word in table for word in ("TPR", "AUC", "cov", "1:simulated", "2:simulated"))
+
+
+@pytest.mark.parametrize("suffix", [".png", ".svg", ".pdf"])
+def test_a_picture_replaces_only_a_picture_of_ours(run, simulated, tmp_path, suffix):
+    drawn, own = tmp_path / f"drawn{suffix}", tmp_path / f"own{suffix}"
+    new_figure(1, 1).savefig(drawn)
+    PICTURE_FILE.check(drawn)
+    own.write_bytes(content := drawn.read_bytes().replace(b"Matplotlib", b"Photograph"))
+    done = run("echo", "inspect", simulated / "x01y01.npy", "--sample-rate", 102_400, "-o", own)
+    assert (done.status, own.read_bytes()) == (1, content)
+    assert "would be overwritten" in done.err

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -30,7 +31,7 @@ def test_different_grids(tmp_path):
     change = dw.echo.compare(coarse, scan_of(tmp_path / "b", "###..", "##...", ".....", "...#."))
     assert [change.summary[kind] for kind in KINDS] == [0.25, 0.25, 1, 0, 1]
     assert "growth_m2_per_year" not in change.summary
-    assert any("spacing" in warning for warning in change.summary["warnings"])
+    assert "different_spacing" in [notice.code for notice in change.summary["warnings"]]
     assert "<img" in change._repr_html_()
 
 
@@ -50,3 +51,13 @@ def test_a_version_1_scan_opens_whole():
     assert dw.echo.compare(stored, stored).summary["unchanged_m2"] == pytest.approx(
         scan.summary["defect_area_m2"]
     )
+
+
+def test_a_comparison_keeps_others_results(run, tmp_path):
+    stored = Path(__file__).parents[1] / "stored" / "scan-v1"
+    first, second, third = (shutil.copytree(stored, tmp_path / name) for name in "abc")
+    out = tmp_path / "change"
+    assert "is an input" in run("echo", "compare", first, second, "-o", second, "--replace").err
+    assert "net growth: 0.00 m2" in run("echo", "compare", first, second, "-o", out).out
+    assert "--replace" in run("echo", "compare", second, third, "-o", out).err
+    assert run("echo", "compare", second, third, "-o", out, "--replace").status == 0

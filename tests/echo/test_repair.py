@@ -162,12 +162,8 @@ def test_names_stay_text_in_every_table(tmp_path):
 def test_a_sound_deck_has_empty_drawings_and_one_in_steps_has_none(run, simulated, tmp_path):
     scan_of(tmp_path, "..", "..").save(tmp_path / "out")
     assert json.loads((tmp_path / "out" / "patches.geojson").read_text())["features"] == []
-    assert (
-        run(
-            "echo", "scan", simulated / "x01y01.npy", "--sample-rate", "102400", "-o", tmp_path / "out"
-        ).status
-        == 0
-    )
+    options = "--sample-rate", "102400", "-o", tmp_path / "out", "--replace"
+    assert run("echo", "scan", simulated / "x01y01.npy", *options).status == 0
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
         "hits.csv",
         "report.html",

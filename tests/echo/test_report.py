@@ -13,12 +13,13 @@ import pytest
 
 import deckwave as dw
 from deckwave.echo.export.report import evidence, render
+from deckwave.echo.repair.repairs import repairs_of
 from deckwave.units import UNITS
 from tests.echo.hits import ring, write_survey
 
 
 def page_of(scan, units="si"):
-    return render(scan, UNITS[units], scan.quantities(), scan.patches())
+    return render(scan, repairs_of(scan), UNITS[units])
 
 
 def text_of(page, section):
@@ -95,7 +96,7 @@ def test_waveforms_are_the_records_own(tmp_path, rate_hz, method):
         offset + (n + 1) * ring(3000 + 900 * n, rate_hz // 50, rate_hz, 100 + 37 * n) for n in range(4)
     ]
     scan = dw.echo.load(method).scan(write_survey(tmp_path, records, sample_rate_hz=rate_hz))
-    found = evidence.gather(scan._survey, scan.hits, method)
+    found = evidence.gather(scan.survey, scan.hits, method)
     for n, (record, facts) in enumerate(zip(records, found.facts.itertuples(), strict=True)):
         assert facts.from_ms - 0.05 <= (100 + 37 * n) / rate_hz * 1e3 <= facts.from_ms + 0.3 < facts.to_ms
         steps = found.waveforms[n]
@@ -112,7 +113,7 @@ def test_waveforms_are_the_records_own(tmp_path, rate_hz, method):
 def test_a_record_changed_since_the_scan_is_not_shown_as_its_evidence(tmp_path):
     scan = dw.echo.load().scan(write_survey(tmp_path, [ring(9000), ring(3000)]))
     np.save(tmp_path / "records.npy", [ring(9000), ring(5000)])
-    assert list(evidence.gather(scan._survey, scan.hits, "relative").facts["span_ms"].isna()) == [False, True]
+    assert list(evidence.gather(scan.survey, scan.hits, "relative").facts["span_ms"].isna()) == [False, True]
     (tmp_path / "records.npy").unlink()
     assert "has no waveforms" in text_of(page_of(scan), "hit")
 

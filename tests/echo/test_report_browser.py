@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import deckwave as dw
 from deckwave.echo.export.report import render
+from deckwave.echo.repair.repairs import repairs_of
 from deckwave.units import UNITS
 from tests.echo.hits import ring, write_survey
 
@@ -64,7 +65,7 @@ def opened(browser, tmp_path):
             faults.append(request.url)
 
     def open_report(scan, units="si"):
-        path.write_text(render(scan, UNITS[units], scan.quantities(), scan.patches()), "utf-8")
+        path.write_text(render(scan, repairs_of(scan), UNITS[units]), "utf-8")
         page = context.new_page()
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error.stack))

@@ -1,6 +1,7 @@
 import json
 import random
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import deckwave as dw
 from deckwave.echo.export.scan_files import FILES
 from deckwave.echo.simulation import lvm_header
+from deckwave.io.results.record import RECORD_FILE, read_record
 from tests.echo.hits import ring, write_survey
 
 COLUMNS = ["file", "record", "deck", "grid", "x_m", "y_m", "p_hit", "p_defect", "verdict", "peak_hz", "flags"]
@@ -92,7 +94,7 @@ def test_saved_files_keep_order_and_text(tmp_path):
     assert hits["deck"][0].startswith("'=")
     summary = json.loads((tmp_path / "out" / "summary.json").read_text())
     assert (summary["hits"], summary["defect_area_m2"], summary["scored_area_m2"]) == (2, 1, 2)
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == sorted(FILES)
+    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*")) == sorted(FILES)
 
 
 def test_saving_never_replaces_the_survey(simulated):
@@ -114,7 +116,7 @@ def test_a_failed_write_keeps_the_earlier_result(simulated, tmp_path, monkeypatc
     monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
     with pytest.raises(dw.InputError, match="No space left"):
         scan.save(tmp_path)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert {path: path.read_bytes() for path in tmp_path.glob("[!.]*")} == before
 
 
 def test_another_instrument_brings_a_warning(echo_data):
@@ -138,6 +140,65 @@ def test_a_record_that_was_cut_short_is_never_scored(tmp_path, rows, verdicts):
 
 def test_files_that_no_scan_wrote_are_kept(simulated, tmp_path):
     (tmp_path / "map.png").write_text("mine")
-    with pytest.raises(dw.InputError, match="not a scan's result"):
+    with pytest.raises(dw.InputError, match=r"holds a map\.png that"):
         dw.echo.load().scan(simulated).save(tmp_path)
     assert (tmp_path / "map.png").read_text() == "mine"
+
+
+@pytest.fixture
+def unplaced(tmp_path):
+    """A scan with no places, which is quick to save."""
+    return dw.echo.load("peak-band").scan(write_survey(tmp_path / "deck", [ring(9000), ring(3000)]))
+
+
+def test_an_unfinished_folder_is_not_loaded(unplaced, tmp_path):
+    unplaced.save(tmp_path / "out")
+    replace(read_record(tmp_path / "out"), finished=False).write(tmp_path / "out" / RECORD_FILE)
+    with pytest.raises(dw.InputError, match="unfinished"):
+        dw.echo.Scan.load(tmp_path / "out")
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_a_loaded_scan_is_saved_back_from_anywhere(tmp_path, monkeypatch, has_record):
+    (tmp_path / "job").mkdir()
+    write_survey(tmp_path / "job" / "deck", [ring(9000)])
+    monkeypatch.chdir(tmp_path / "job")
+    dw.echo.load("peak-band").scan("deck/survey.csv").save("out")
+    monkeypatch.chdir(tmp_path)
+    job = (tmp_path / "job").rename(tmp_path / "moved")
+    if not has_record:
+        (job / "out" / RECORD_FILE).unlink()
+    dw.echo.Scan.load(job / "out").revised(date="2026-01-02").save(job / "out")
+    assert dw.echo.Scan.load(job / "out").summary["date"] == "2026-01-02"
+    assert read_record(job / "out").sources == [str(job / "deck" / "survey.csv")]
+
+
+def test_another_surveys_results_go_only_when_told(unplaced, tmp_path):
+    unplaced.save(tmp_path / "out")
+    other = dw.echo.load("peak-band").scan(write_survey(tmp_path / "other", [ring(9000)]))
+    with pytest.raises(dw.InputError, match="--replace"):
+        other.save(tmp_path / "out")
+    other.save(tmp_path / "out", replace=True)
+    assert dw.echo.Scan.load(tmp_path / "out").summary["hits"] == 1
+
+
+def test_findings_and_records_among_the_results_are_never_replaced(unplaced, tmp_path):
+    out = tmp_path / "out"
+    unplaced.save(out)
+    (out / "hits.csv").write_text("file,record,finding\nrecords.npy,0,defect\n")
+    with pytest.raises(dw.InputError, match="is an input"):
+        unplaced.revised(findings=out / "hits.csv").save(out, replace=True)
+    np.savetxt(out / "hits.csv", ring(9000))
+    (tmp_path / "table.csv").write_text("file,sample_rate_hz\nout/hits.csv,200000\n")
+    with pytest.raises(dw.InputError, match="is an input"):
+        dw.echo.load("peak-band").scan(tmp_path / "table.csv").save(out, replace=True)
+
+
+def test_an_overlay_is_told_of_once_however_it_was_worded(unplaced, tmp_path):
+    scan = unplaced.revised(overlay="asphalt")
+    assert scan.summary["warnings"][-1].code == "overlay"
+    scan.summary["warnings"][:] = ["as an earlier release worded it"]
+    scan.save(tmp_path / "out")
+    loaded = dw.echo.Scan.load(tmp_path / "out").revised(overlay="asphalt")
+    assert loaded.has_overlay
+    assert [notice.code for notice in loaded.summary["warnings"]] == ["stored"]

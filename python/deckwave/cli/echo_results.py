@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 def _deck_line(deck: DeckSummary, scored: int, units: Units) -> str:
+    from deckwave.echo.verdicts.summary import has_doubtful_reference
+
     line = f"{deck['deck']}: {deck['defect_fraction']:.1%} of {scored:,} scored hits defective"
     if "defect_area_m2" in deck:
         defect, whole = deck["defect_area_m2"] * units.per_m2, deck["scored_area_m2"] * units.per_m2
@@ -26,7 +28,7 @@ def _deck_line(deck: DeckSummary, scored: int, units: Units) -> str:
         line += f" (90% interval {low:.2f} to {high:.2f} {units.length}2)"
     elif "defect_fraction_interval" in deck:
         line += " (90% interval {:.0%} to {:.0%})".format(*deck["defect_fraction_interval"])
-    if any(reference.get("doubtful") for reference in deck.get("references", ())):
+    if has_doubtful_reference(deck):
         line += (
             "\n  No sound concrete was found to compare with, so the delaminated area is not known. "
             "Test a sound area and pass it as --reference."

@@ -95,18 +95,11 @@ class Scan(Verdicts):
     def _note(self, repairs: Repairs, units: str) -> None:
         summary, plan, patches = self.summary, repairs.plan, repairs.patches
         summary["settings"] = settings = summary.get("settings", Settings()) | {"units": units}
-        for name in (
-            "margin_m",
-            "min_size_m",
-            "merge_distance_m",
-            "price_per_m2",
-            "origin_deg",
-            "bearing_deg",
-        ):
-            if (value := getattr(plan, name)) is not None:
-                settings[name] = value
+        for name, value in dataclasses.asdict(plan).items():
+            if value is None:  # an earlier save's plan may have had it
+                settings.pop(name, None)  # type: ignore[misc]
             else:
-                settings.pop(name, None)
+                settings[name] = value  # type: ignore[literal-required]
         summary.pop("cost", None)
         if repairs.grids:
             summary["patches"], summary["cut_area_m2"] = len(patches), round(patches["cut_m2"].sum(), 5)

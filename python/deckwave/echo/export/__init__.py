@@ -1,0 +1,1 @@
+"""From verdicts and repairs to files: tables, maps, drawings and the report."""

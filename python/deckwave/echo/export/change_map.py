@@ -46,13 +46,8 @@ def draw_change(change: Difference, units: Units) -> Figure:
             if rings:
                 axes.add_artist(PathPatch(Path.make_compound_path(*rings), **style))
         bounds = shapely.total_bounds(list(parts.values())) * units.per_m
-        axes.set(
-            xlim=bounds[::2],
-            ylim=bounds[1::2],
-            aspect="equal",
-            xlabel=f"x ({units.length})",
-            ylabel=f"y ({units.length})",
-        )
+        axes.set(xlim=bounds[::2], ylim=bounds[1::2], aspect="equal")
+        axes.set(xlabel=f"x ({units.length})", ylabel=f"y ({units.length})")
         axes.set_title(f"{grid['deck']}, grid {grid['grid']}"[:70], fontsize=9, parse_math=False)
     title = f"Net change {summary['growth_m2'] * units.per_m2:+.2f} {units.area}"
     if "dates" in summary:

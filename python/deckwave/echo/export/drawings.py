@@ -52,21 +52,18 @@ def write_geojson(repairs: Repairs, units: Units, path: Path) -> None:
         repairs.plan.origin_deg,
         repairs.plan.bearing_deg or 0.0,
     )
-    features = []
-    for facts, outline in zip(
-        patch_table(patches, units).to_dict("records"), patches["outline"], strict=True
-    ):
-        placed = shapely.transform(
-            outline, lambda xy_m: _on_earth(xy_m, origin_deg, bearing_deg) if origin_deg else xy_m.round(6)
-        )
-        features.append(
-            {"type": "Feature", "id": facts["id"], "properties": facts, "geometry": mapping(orient(placed))}
-        )
-    note = (
-        "longitude and latitude, WGS 84"
-        if origin_deg
-        else "local metres from each grid's own origin, not longitude and latitude"
-    )
+
+    def place(xy_m: NDArray[Any]) -> NDArray[Any]:
+        return _on_earth(xy_m, origin_deg, bearing_deg) if origin_deg else xy_m.round(6)
+
+    outlines = [mapping(orient(shapely.transform(outline, place))) for outline in patches["outline"]]
+    features = [
+        {"type": "Feature", "id": facts["id"], "properties": facts, "geometry": outline}
+        for facts, outline in zip(patch_table(patches, units).to_dict("records"), outlines, strict=True)
+    ]
+    note = "local metres from each grid's own origin, not longitude and latitude"
+    if origin_deg:
+        note = "longitude and latitude, WGS 84"
     write_json({"type": "FeatureCollection", "coordinate_system": note, "features": features}, path)
 
 
@@ -82,23 +79,18 @@ def write_dxf(repairs: Repairs, units: Units, path: Path) -> None:
         if name != "LABELS":
             drawing.layers.add(f"{name}_HOLES", color=colour)
 
-    def draw(shape: Any, layer: str, shift_m: Any) -> None:
+    def draw(shape: shapely.Geometry, layer: str, shift_m: NDArray[Any]) -> None:
         for polygon in polygons_of(shapely.simplify(shape, 1e-5)):
-            for ring, on in [
-                (polygon.exterior, layer),
-                *((hole, f"{layer}_HOLES") for hole in polygon.interiors),
-            ]:
+            for index, ring in enumerate(shapely.get_rings(polygon)):  # the outer one is first
+                on = f"{layer}_HOLES" if index else layer
                 corners = (shapely.get_coordinates(ring)[:-1] + shift_m) * units.per_m
                 space.add_lwpolyline(corners.tolist(), close=True, dxfattribs={"layer": on})
 
-    def label(text: str, xy_m: Any, height_m: float) -> None:
+    def label(text: str, xy_m: NDArray[Any], height_m: float) -> None:
         # CAD programs read % and \ as the start of a code, and a line break would end the entity.
         plain = re.sub(r"[%\\^\x00-\x1f]", " ", text)[:200]
-        space.add_text(
-            plain,
-            height=height_m * units.per_m,
-            dxfattribs={"layer": "LABELS", "insert": tuple(xy_m * units.per_m)},
-        )
+        place = {"layer": "LABELS", "insert": tuple(xy_m * units.per_m)}
+        space.add_text(plain, height=height_m * units.per_m, dxfattribs=place)
 
     by_grid = dict(list(repairs.patches.groupby(["deck", "grid"])))
     right_m = None
@@ -116,7 +108,6 @@ def write_dxf(repairs: Repairs, units: Units, path: Path) -> None:
         for patch in own.itertuples():
             draw(patch.delamination, "DELAMINATION", shift_m)
             draw(patch.outline, "SAWCUT", shift_m)
-            label(
-                patch.id, shapely.get_coordinates(patch.outline.representative_point())[0] + shift_m, height_m
-            )
+            inside_m = shapely.get_coordinates(patch.outline.representative_point())[0]
+            label(patch.id, inside_m + shift_m, height_m)
     drawing.saveas(path)

@@ -20,8 +20,9 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from deckwave.echo.survey.cells import Cells, points_of
-from deckwave.echo.verdicts.summary import ScanSummary
+from deckwave.echo.survey.cells import Cells, placed_grids, points_of
+from deckwave.echo.verdicts.summary import ScanSummary, has_doubtful_reference
+from deckwave.phrases import counted
 from deckwave.plots import BLUE, GREY, ORANGE, new_figure
 from deckwave.units import UNITS, Units
 
@@ -107,23 +108,14 @@ def _draw_panel(axes: Axes, panel: Panel, width_in: float, height_in: float, uni
         else:
             axis.set_major_locator(MaxNLocator(min(room, 8), steps=[1, 2, 5, 10], min_n_ticks=1))
     axes.ticklabel_format(useOffset=False, style="plain")
-    axes.set_title(
-        "\n".join(textwrap.shorten(line, 70) for line in panel.title.split("\n", 1)),
-        fontsize=9,
-        parse_math=False,
-    )
+    title = "\n".join(textwrap.shorten(line, 70) for line in panel.title.split("\n", 1))
+    axes.set_title(title, fontsize=9, parse_math=False)
     axes.set_xlabel(f"x ({unit})", fontsize=8, labelpad=1)
     axes.set_ylabel(f"y ({unit})", fontsize=8, labelpad=1)
     axes.tick_params(labelsize=7)
 
 
-def draw_sheet(
-    sets: list[list[Panel]],
-    title: str,
-    unit: str,
-    threshold: float | None,
-    blank: str = "no hit, or no label",
-) -> Figure:
+def draw_sheet(sets: list[list[Panel]], title: str, unit: str, threshold: float | None, blank: str) -> Figure:
     """Draw sets of panels, each set side by side. With no one `threshold`, the colour bar is in words."""
     per_set = max(map(len, sets))
     if len(sets) * per_set > MAX_PANELS:
@@ -137,12 +129,10 @@ def draw_sheet(
     columns = 1 if aspect > 2.5 and sets_across == 1 else sets_across * per_set
     rows = math.ceil(len(sets) * per_set / columns)
     width_in = max(2.4, min(10 / columns, 6 * aspect))
-    size_in = (
-        max(8.0, columns * (width_in + 0.5)),
-        rows * (width_in / aspect + 0.7 + 0.15 * ("\n" in sets[0][0].title)) + 1.3 + 0.2 * title.count("\n"),
-    )
-    figure = new_figure(*size_in)
-    body, key = figure.subfigures(2, 1, squeeze=False, height_ratios=[size_in[1] - 0.75, 0.75]).flat
+    row_in = width_in / aspect + 0.7 + 0.15 * min(sets[0][0].title.count("\n"), 1)
+    height_in = rows * row_in + 1.3 + 0.2 * title.count("\n")
+    figure = new_figure(max(8.0, columns * (width_in + 0.5)), height_in)
+    body, key = figure.subfigures(2, 1, squeeze=False, height_ratios=[height_in - 0.75, 0.75]).flat
     layout = body.add_gridspec(rows, columns)
     for index, panels in enumerate(sets):
         for offset, panel in enumerate(panels):
@@ -151,11 +141,8 @@ def draw_sheet(
     body.suptitle(title, fontsize=11, parse_math=False)
 
     middle = 0.5 if threshold is None else threshold
-    bar = key.colorbar(
-        ScalarMappable(_scale(middle), COLOURS),
-        cax=key.add_axes((0.08, 0.6, 0.5, 0.22)),
-        orientation="horizontal",
-    )
+    strip = key.add_axes((0.08, 0.6, 0.5, 0.22))
+    bar = key.colorbar(ScalarMappable(_scale(middle), COLOURS), cax=strip, orientation="horizontal")
     limit = "threshold" if threshold is None else f"{threshold:.2f}"
     bar.set_ticks([0, middle, 1], labels=["0 (sound)", limit, "1 (defect)"], fontsize=8)
     bar.set_label("probability of a defect", fontsize=8, labelpad=1)
@@ -168,56 +155,48 @@ def draw_sheet(
     return figure
 
 
-def truth_panel(name: str, cells: Cells, points: pd.DataFrame) -> Panel:
-    return Panel(f"{name}: ground truth", cells, points["truth"].to_numpy(), hide_nan=True)
+def place_unit(summary: ScanSummary, units: Units) -> tuple[str, float]:
+    """Return the unit of places, and the factor from `x_m` to it."""
+    return (units.length, units.per_m) if summary["coordinates"] == "metres" else ("grid steps", 1.0)
+
+
+def _title(summary: ScanSummary) -> str:
+    answer = "no hit scored"
+    if scored := summary["hits"] - summary["unscored"]:
+        answer = f"{summary['defect_fraction']:.0%} of {scored:,} scored hits called defective"
+    title = f"{summary['model']['method']}: {answer}"
+    if any(map(has_doubtful_reference, summary.get("decks", ()))):
+        title += "\nNO SOUND REFERENCE was found: areas drawn as sound may be delaminated too"
+    if summary["warnings"]:
+        title += f"\nRead with the {counted(len(summary['warnings']), 'warning')} in summary.json"
+    return title
 
 
 def draw_scan(hits: pd.DataFrame, summary: ScanSummary, units: Units = UNITS["si"]) -> Figure:
     """Draw a panel for each grid, with its ground truth beside it where it has labels."""
     threshold = summary["model"]["threshold"]
-    unit, scale = (units.length, units.per_m) if summary["coordinates"] == "metres" else ("grid steps", 1.0)
+    unit, scale = place_unit(summary, units)
     sets = []
-    for (deck, grid), rows in hits.dropna(subset=["x_m", "y_m"]).groupby(["deck", "grid"], sort=False):
+    for deck, grid, rows in placed_grids(hits):
         cells, points = points_of(rows)
         name = f"{deck}, grid {grid}"
         overridden = cells.point[rows["finding"] != ""] if "findings" in summary else None
         cells = replace(cells, centres_m=cells.centres_m * scale, polygons_m=cells.polygons_m * scale)
         sets.append([Panel(name, cells, points["p_defect"].to_numpy(), threshold, overridden=overridden)])
         if points["truth"].notna().any():
-            sets[-1].append(truth_panel(name, cells, points))
-    scored = summary["hits"] - summary["unscored"]
-    answer = (
-        f"{summary['defect_fraction']:.0%} of {scored:,} scored hits called defective"
-        if scored
-        else "no hit scored"
-    )
-    title = f"{summary['model']['method']}: {answer}"
-    if any(
-        reference.get("doubtful")
-        for deck in summary.get("decks", ())
-        for reference in deck.get("references", ())
-    ):
-        title += "\nNO SOUND REFERENCE was found: areas drawn as sound may be delaminated too"
-    if summary["warnings"]:
-        title += f"\nRead with the warnings in summary.json ({len(summary['warnings'])})"
-    return draw_sheet(sets, title, unit, threshold)
+            sets[-1].append(Panel(f"{name}: ground truth", cells, points["truth"].to_numpy(), hide_nan=True))
+    return draw_sheet(sets, _title(summary), unit, threshold, blank="no hit, or no label")
 
 
 def draw_comparison(points: dict[str, pd.DataFrame], title: str, unit: str) -> Figure | None:
     """Draw each grid's ground truth, then each method's map. Return None if no tested hit has a place."""
     sets: dict[tuple[str, str], list[Panel]] = {}
     for method, hits in points.items():
-        for (deck, grid), rows in hits.dropna(subset=["x_m", "y_m"]).groupby(["deck", "grid"], sort=False):
+        for deck, grid, rows in placed_grids(hits):
             if (rows["label"] != "").any():
                 cells, values = points_of(rows)
-                truth = Panel(
-                    f"{deck}, grid {grid}\nground truth", cells, values["truth"].to_numpy(), hide_nan=True
-                )
-                panel = Panel(
-                    f"{deck}, grid {grid}\n{PurePath(method).name}",
-                    cells,
-                    np.asarray(values["p_defect"]),
-                    hide_nan=True,
-                )
+                name, label = f"{deck}, grid {grid}", PurePath(method).name
+                truth = Panel(f"{name}\nground truth", cells, values["truth"].to_numpy(), hide_nan=True)
+                panel = Panel(f"{name}\n{label}", cells, values["p_defect"].to_numpy(), hide_nan=True)
                 sets.setdefault((deck, grid), [truth]).append(panel)
     return draw_sheet(list(sets.values()), title, unit, None, blank="not tested") if sets else None

@@ -44,7 +44,8 @@ def scan_folder(
 ) -> ResultFolder:
     """Name the folder for a survey's results. Given the survey itself, its record files are kept safe too."""
     if isinstance(source, Survey):
-        source, also_read = source.source, [*also_read, *_records_within(source, folder)]
+        also_read = [*also_read, *_records_within(source, folder)]
+        source = source.source
     # A survey is the same one whether it is named by its folder or by the hits.csv there.
     named = source.parent if source.name.lower() in TABLE_NAMES else source
     return FORMAT.at(folder, [named], also_read=also_read, replace=replace)
@@ -53,11 +54,10 @@ def scan_folder(
 def _records_within(survey: Survey, folder: Path) -> list[Path]:
     """Going by their folders spares a look at each of many thousands of files."""
     parents = {name: name.rpartition("/")[0] for name in survey.hits["file"].unique()}
+    places = {parent: survey.root / parent for parent in set(parents.values()) if "\0" not in parent}
+    within = os.path.realpath(folder)
     inside = {
-        parent
-        for parent in set(parents.values())
-        if "\0" not in parent
-        and Path(os.path.realpath(survey.root / parent)).is_relative_to(os.path.realpath(folder))
+        parent for parent, place in places.items() if Path(os.path.realpath(place)).is_relative_to(within)
     }
     return [survey.root / name for name, parent in parents.items() if parent in inside]
 

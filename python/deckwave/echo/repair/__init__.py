@@ -1,1 +1,1 @@
-"""From verdicts to repair work: areas, patches, drawings, findings, and change between scans."""
+"""From verdicts to repair work: areas, patches, findings, and change between scans."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import shapely
+from numpy.typing import NDArray
 
-from deckwave.echo.survey.cells import Cells, points_of
+from deckwave.echo.survey.cells import Cells, grid_angle, placed_grids, points_of, turned_axes
 from deckwave.echo.verdicts.verdicts import Verdicts
 
 GRADES = ("good", "fair", "poor", "serious")
@@ -29,7 +29,7 @@ class Grid:
     cells: Cells
     points: pd.DataFrame
 
-    def shape(self, *verdicts: str) -> Any:
+    def shape(self, *verdicts: str) -> shapely.Geometry:
         """The union of the cells that have one of these verdicts."""
         corners_m = self.cells.polygons_m[self.points["verdict"].isin(verdicts)]
         if not len(corners_m):
@@ -43,18 +43,15 @@ class Grid:
         return shapely.union_all(shapely.polygons(corners_m), grid_size=PRECISION_M)
 
     @property
-    def axes(self) -> Any:
+    def axes(self) -> NDArray[np.float64]:
         """The grid's own two directions, as rows: those of its cells if they are rectangles, else x and y."""
-        edges = np.diff(self.cells.polygons_m[:, :2], axis=1)[:, 0] @ [1, 1j]
-        bearing = np.exp(4j * np.angle(edges)).mean()
-        angle = np.angle(bearing) / 4 if abs(bearing) > 0.999 else 0.0
-        return np.array([(np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))])
+        return turned_axes(grid_angle(self.cells.polygons_m[:, 1] - self.cells.polygons_m[:, 0], 0.999))
 
-    def extent(self) -> Any:
+    def extent(self) -> shapely.Polygon:
         """The smallest rectangle, at any angle, around the cells."""
         return shapely.oriented_envelope(self.hull())
 
-    def hull(self, rows: Any = slice(None)) -> Any:
+    def hull(self, rows: slice | NDArray[np.bool_] = slice(None)) -> shapely.Polygon:
         return shapely.convex_hull(shapely.linestrings(self.cells.polygons_m[rows].reshape(-1, 2)))
 
 
@@ -64,7 +61,7 @@ def grids_of(verdicts: Verdicts) -> list[Grid]:
         return []
     hits, grids = verdicts.hits, []
     span_column = next((name for name in hits if name.strip().lower() == "span"), None)
-    for (deck, name), rows in hits.dropna(subset=["x_m", "y_m"]).groupby(["deck", "grid"], sort=False):
+    for deck, name, rows in placed_grids(hits):
         cells, points = points_of(rows)
         if len(points) < 2:
             continue
@@ -82,6 +79,6 @@ def grids_of(verdicts: Verdicts) -> list[Grid]:
     return grids
 
 
-def polygons_of(shape: Any) -> list[Any]:
+def polygons_of(shape: shapely.Geometry) -> list[shapely.Polygon]:
     """The connected parts of a shape that have an area."""
     return [part for part in shapely.get_parts(shapely.get_parts(shape)) if part.area > 1e-9]

@@ -2,7 +2,7 @@
 
 import datetime
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -99,7 +99,7 @@ def _pairs(before: list[Grid], after: list[Grid]) -> list[tuple[Grid, Grid]]:
 def _shapes(before: Grid, after: Grid) -> Shapes:
     snap = {"grid_size": PRECISION_M}
 
-    def area(shape: Any) -> Any:
+    def area(shape: shapely.Geometry) -> shapely.MultiPolygon:
         return shapely.MultiPolygon(polygons_of(shape))
 
     scored = [grid.shape("sound", "defect") for grid in (before, after)]

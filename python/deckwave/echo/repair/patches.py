@@ -18,20 +18,7 @@ from deckwave.errors import InputError
 # A plain rectangle is easier to cut, and has no inside corners to crack from, but removes sound concrete.
 RECTANGLE_FILL = 0.75
 NARROWEST_CUT_M = 0.1
-_COLUMNS = [
-    "id",
-    "deck",
-    "grid",
-    "x_m",
-    "y_m",
-    "length_m",
-    "width_m",
-    "defect_m2",
-    "cut_m2",
-    "cost",
-    "delamination",
-    "outline",
-]
+_NUMBERS = ["x_m", "y_m", "length_m", "width_m", "defect_m2", "cut_m2", "cost"]
 
 
 @dataclass(frozen=True)
@@ -45,6 +32,9 @@ class RepairPlan:
         price_per_m2: of the cut area, in any currency.
         origin_deg: latitude and longitude (WGS 84) of the point x = y = 0.
         bearing_deg: the direction of x, clockwise from true north; y runs to its left.
+
+    >>> dw.echo.RepairPlan(margin_m=0.1, price_per_m2=450).min_size_m
+    0.3
     """
 
     margin_m: float = 0.05
@@ -55,19 +45,15 @@ class RepairPlan:
     bearing_deg: float | None = None
 
     def __post_init__(self) -> None:
-        if not all(
-            0 <= length_m <= 100 for length_m in (self.margin_m, self.min_size_m, self.merge_distance_m)
-        ):
+        lengths_m = self.margin_m, self.min_size_m, self.merge_distance_m
+        if not all(0 <= length_m <= 100 for length_m in lengths_m):
             raise InputError("the margin, minimum size and merge distance must each be 0 to 100 m")
         if not 0 <= (self.price_per_m2 or 0) < math.inf:
             raise InputError("the unit price must be finite, and not negative")
         if (self.origin_deg is None) != (self.bearing_deg is None):
             raise InputError("give both the deck's origin and its bearing, or neither")
-        if self.origin_deg and not (
-            abs(self.origin_deg[0]) <= 90
-            and abs(self.origin_deg[1]) <= 180
-            and abs(self.bearing_deg or 0) <= 360
-        ):
+        latitude, longitude = self.origin_deg or (0, 0)
+        if not (abs(latitude) <= 90 and abs(longitude) <= 180 and abs(self.bearing_deg or 0) <= 360):
             raise InputError("the origin is latitude then longitude, in degrees, and the bearing is 0 to 360")
 
 
@@ -75,19 +61,18 @@ def _grown(shapes: Any, distance_m: float) -> Any:
     return shapely.buffer(shapes, distance_m, join_style="mitre")
 
 
-def _joined(shape: Any, width_m: float) -> Any:
+def _joined(shape: shapely.Geometry, width_m: float) -> shapely.Polygon:
     """Join parts that come close only at their corners, by a square between those corners."""
     first, *others = polygons_of(shape)
     while others:
         nearest = others.pop(int(np.argmin(shapely.distance(first, others))))
-        bridge = shapely.box(
-            *np.add(shapely.shortest_line(first, nearest).bounds, np.repeat([-width_m, width_m], 2) / 2)
-        )
+        gap = shapely.shortest_line(first, nearest).bounds
+        bridge = shapely.box(*np.add(gap, np.repeat([-width_m, width_m], 2) / 2))
         first = shapely.union_all([first, bridge, nearest], grid_size=PRECISION_M)
     return first
 
 
-def _squared(shape: Any, min_size_m: float) -> Any:
+def _squared(shape: shapely.Geometry, min_size_m: float) -> shapely.Polygon:
     shape = _joined(shape, NARROWEST_CUT_M)
     low, high = np.reshape(shape.bounds, (2, 2))
     if shape.area < RECTANGLE_FILL * np.prod(high - low) and min(high - low) >= min_size_m:
@@ -97,29 +82,24 @@ def _squared(shape: Any, min_size_m: float) -> Any:
     return shapely.box(*(low + high - size) / 2, *(low + high + size) / 2)
 
 
-def _outlines(grid: Grid, plan: RepairPlan) -> list[Any]:
+def _outlines(grid: Grid, plan: RepairPlan) -> list[shapely.Polygon]:
     """Return the cuts along the grid's own axes, measured from its first point."""
-    corners_m = (
-        grid.cells.polygons_m[grid.points["verdict"] == "defect"] - grid.cells.centres_m[0]
-    ) @ grid.axes.T
+    defects_m = grid.cells.polygons_m[grid.points["verdict"] == "defect"]
+    corners_m = (defects_m - grid.cells.centres_m[0]) @ grid.axes.T
     low, high = corners_m.min(axis=1) - plan.margin_m, corners_m.max(axis=1) + plan.margin_m
     outlines = list(shapely.box(*low.T, *high.T))
     # A gap of just the merge distance stays open, whichever way it was rounded.
     reach_m = max(plan.merge_distance_m / 2 - 10 * PRECISION_M, 0)
     squared = 0
     # Squaring off can bring two patches together, so merge again until none meet.
-    while (
-        len(groups := polygons_of(shapely.union_all(_grown(outlines, reach_m), grid_size=PRECISION_M)))
-        != squared
-    ):
-        outlines, squared = (
-            [_squared(shape, plan.min_size_m) for shape in _grown(groups, -reach_m)],
-            len(groups),
-        )
-    return sorted(
-        shapely.simplify(outlines, 2 * PRECISION_M),
-        key=lambda outline: np.round(outline.bounds[:2], 4).tolist(),
-    )
+    while True:
+        groups = polygons_of(shapely.union_all(_grown(outlines, reach_m), grid_size=PRECISION_M))
+        if len(groups) == squared:
+            break
+        outlines = [_squared(shape, plan.min_size_m) for shape in _grown(groups, -reach_m)]
+        squared = len(groups)
+    simple = shapely.simplify(outlines, 2 * PRECISION_M)
+    return sorted(simple, key=lambda outline: np.round(outline.bounds[:2], 4).tolist())
 
 
 def cut_patches(grids: Sequence[Grid], plan: RepairPlan) -> pd.DataFrame:
@@ -137,15 +117,7 @@ def cut_patches(grids: Sequence[Grid], plan: RepairPlan) -> pd.DataFrame:
             left, bottom, right, top = upright.bounds
             sizes = np.round([*outline.bounds[:2], right - left, top - bottom, inside.area, outline.area], 5)
             cost = math.nan if plan.price_per_m2 is None else round(outline.area * plan.price_per_m2, 2)
-            rows.append(
-                [
-                    f"P{len(rows) + 1}",
-                    grid.deck,
-                    grid.name,
-                    *sizes,
-                    cost,
-                    inside.simplify(2 * PRECISION_M),
-                    outline,
-                ]
-            )
-    return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_COLUMNS[3:10], float))
+            delamination = inside.simplify(2 * PRECISION_M)
+            rows.append([f"P{len(rows) + 1}", grid.deck, grid.name, *sizes, cost, delamination, outline])
+    columns = ["id", "deck", "grid", *_NUMBERS, "delamination", "outline"]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_NUMBERS, float))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,8 @@ _KINDS = ("whole", "scored", "defect", "defect_low", "defect_high", "sound", "un
 AREA_COLUMNS = [f"{kind}_m2" for kind in _KINDS]
 
 
-def _areas(points: pd.DataFrame, extent_m2: float, threshold: float) -> dict[str, float]:
+def _areas(points: pd.DataFrame, extent_m2: float, threshold: float) -> list[float]:
+    """Return the AREA_COLUMNS of these points."""
     by_verdict = points.groupby("verdict")["area_m2"].sum()
     scored = points[points["verdict"] != "unscored"]
     by_grade = scored.groupby("grade")["area_m2"].sum()
@@ -24,60 +24,42 @@ def _areas(points: pd.DataFrame, extent_m2: float, threshold: float) -> dict[str
     areas |= {grade: np.nan if "" in by_grade else by_grade.get(grade, 0.0) for grade in GRADES}
     areas["whole"], areas["scored"] = max(extent_m2, by_verdict.sum()), scored["area_m2"].sum()
     areas["untested"] = areas["whole"] - by_verdict.sum()
-    interval = (
-        defect_interval(scored, scored["area_m2"].to_numpy(), threshold)
-        if "p_low" in scored
-        else [np.nan] * 2
-    )
-    areas["defect_low"], areas["defect_high"] = interval
-    return {f"{kind}_m2": areas[kind] for kind in _KINDS}
+    areas["defect_low"] = areas["defect_high"] = np.nan
+    if "p_low" in scored:
+        areas["defect_low"], areas["defect_high"] = defect_interval(
+            scored, scored["area_m2"].to_numpy(), threshold
+        )
+    return [areas[kind] for kind in _KINDS]
 
 
 def _untested_m2(grid: Grid, span: str) -> float:
     """The gaps among a span's cells. A skewed span's own rectangle would take in its neighbour's."""
     rows = (grid.points["span"] == span).to_numpy()
-    return (
-        float(grid.hull(rows).difference(grid.shape("sound", "defect", "unscored")).area)
-        if rows.any()
-        else 0.0
-    )
+    if not rows.any():
+        return 0.0
+    return float(grid.hull(rows).difference(grid.shape("sound", "defect", "unscored")).area)
 
 
 def tabulate(grids: Sequence[Grid], threshold: float) -> pd.DataFrame:
     """Return a row for everything, then for each deck, its grids, and its spans if it has any."""
-    rows: list[dict[str, Any]] = []
-    extents_m2 = {id(grid): grid.extent().area for grid in grids}
+    rows, of_decks = [], []
     decks: dict[str, list[Grid]] = {}
     for grid in grids:
         decks.setdefault(grid.deck, []).append(grid)
     for deck, members in decks.items():
         points = pd.concat([grid.points for grid in members])
-        rows.append(
-            {
-                "scope": "deck",
-                "deck": deck,
-                **_areas(points, sum(extents_m2[id(grid)] for grid in members), threshold),
-            }
-        )
-        for grid in members:
-            rows.append(
-                {
-                    "scope": "grid",
-                    "deck": deck,
-                    "grid": grid.name,
-                    **_areas(grid.points, extents_m2[id(grid)], threshold),
-                }
-            )
-        for span, in_span in points.groupby("span", sort=False) if (points["span"] != "").any() else ():
-            extent_m2 = in_span["area_m2"].sum() + sum(_untested_m2(grid, span) for grid in members)
-            rows.append(
-                {"scope": "span", "deck": deck, "span": span, **_areas(in_span, extent_m2, threshold)}
-            )
-    names = ["scope", "deck", "grid", "span"]
+        extents_m2 = [grid.extent().area for grid in members]
+        of_decks.append(_areas(points, sum(extents_m2), threshold))
+        rows.append(["deck", deck, "", "", *of_decks[-1]])
+        for grid, extent_m2 in zip(members, extents_m2, strict=True):
+            rows.append(["grid", deck, grid.name, "", *_areas(grid.points, extent_m2, threshold)])
+        if (points["span"] != "").any():
+            for span, in_span in points.groupby("span", sort=False):
+                extent_m2 = in_span["area_m2"].sum() + sum(_untested_m2(grid, span) for grid in members)
+                rows.append(["span", deck, "", span, *_areas(in_span, extent_m2, threshold)])
     if rows:
-        of_decks = pd.DataFrame([row for row in rows if row["scope"] == "deck"])
-        rows.insert(0, {"scope": "all", **of_decks[AREA_COLUMNS].sum(skipna=False)})
-    table = pd.DataFrame([dict.fromkeys(names, "") | row for row in rows], columns=[*names, *AREA_COLUMNS])
+        rows.insert(0, ["all", "", "", "", *np.sum(of_decks, axis=0)])
+    table = pd.DataFrame(rows, columns=["scope", "deck", "grid", "span", *AREA_COLUMNS])
     table[AREA_COLUMNS] = table[AREA_COLUMNS].astype(float).round(6)
     return table.assign(defect_percent=(100 * table["defect_m2"] / table["scored_m2"]).round(3))
 
@@ -85,9 +67,7 @@ def tabulate(grids: Sequence[Grid], threshold: float) -> pd.DataFrame:
 def in_every_unit(quantities: pd.DataFrame) -> pd.DataFrame:
     """Add each area in ft², and as a percentage: of the whole for ground with no verdict, else of the scored."""
     feet = {f"{kind}_ft2": (quantities[f"{kind}_m2"] * UNITS["us"].per_m2).round(3) for kind in _KINDS}
-    bases = dict.fromkeys(("unscored", "untested"), "whole_m2") | dict.fromkeys(
-        ("sound", *GRADES), "scored_m2"
-    )
+    bases = {"unscored": "whole_m2", "untested": "whole_m2"} | dict.fromkeys(("sound", *GRADES), "scored_m2")
     shares = {
         f"{kind}_percent": (100 * quantities[f"{kind}_m2"] / quantities[base]).round(3)
         for kind, base in bases.items()
@@ -95,7 +75,7 @@ def in_every_unit(quantities: pd.DataFrame) -> pd.DataFrame:
     return quantities.assign(**shares, **feet)
 
 
-def element_states(quantities: pd.DataFrame, in_doubt: Collection[str] = ()) -> pd.DataFrame:
+def element_states(quantities: pd.DataFrame, without_reference: Collection[str] = ()) -> pd.DataFrame:
     """Return each deck's scored area in the form of AASHTO element quantities.
 
     Delamination is condition state 2 of defect 1080. States 3 and 4 turn on spalls, failed patches and
@@ -103,6 +83,8 @@ def element_states(quantities: pd.DataFrame, in_doubt: Collection[str] = ()) -> 
     """
     decks = quantities[quantities["scope"] == "deck"].reset_index(drop=True)
     total, delaminated = ((decks[name] * UNITS["us"].per_m2).round(1) for name in ("scored_m2", "defect_m2"))
+    note = "scored area only; states 3 and 4 need a visual inspection"
+    unknown = f"{note}; no sound concrete was found to compare with, so the area in state 2 is not known"
     return decks[["deck"]].assign(
         element="12 Reinforced Concrete Deck",
         defect="1080 Delamination/Spall/Patched Area",
@@ -112,9 +94,5 @@ def element_states(quantities: pd.DataFrame, in_doubt: Collection[str] = ()) -> 
         cs2=delaminated,
         cs3=np.nan,
         cs4=np.nan,
-        note=[
-            "scored area only; states 3 and 4 need a visual inspection"
-            + "; no sound reference, so cs2 is only a floor" * (deck in in_doubt)
-            for deck in decks["deck"]
-        ],
+        note=[unknown if deck in without_reference else note for deck in decks["deck"]],
     )

@@ -1,7 +1,8 @@
-"""The patch of deck that each test point stands for. Ground that was not tested is in no cell."""
+"""The piece of deck that each test point stands for. Ground that was not tested is in no cell."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -63,6 +64,24 @@ def points_of(hits: pd.DataFrame) -> tuple[Cells, pd.DataFrame]:
     by_point = hits[cells.point >= 0].groupby("point")
     probabilities = hits.select_dtypes("float").columns.intersection(["p_defect", "p_low", "p_high"])
     return cells, by_point[probabilities].mean().assign(truth=by_point["truth"].max())
+
+
+def placed_grids(hits: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Yield the deck, the name and the placed hits of each grid that has any."""
+    for (deck, grid), rows in hits.dropna(subset=["x_m", "y_m"]).groupby(["deck", "grid"], sort=False):
+        yield deck, grid, rows
+
+
+def grid_angle(steps_m: NDArray[Any], least_agreement: float) -> float:
+    """Return the angle in radians from x to the grid that these (n, 2) steps run along, or 0 if there is none."""
+    # Four times a step's bearing is the same in all four directions of a grid.
+    bearing = np.exp(4j * np.angle(steps_m @ [1, 1j])).mean()
+    return float(np.angle(bearing)) / 4 if abs(bearing) > least_agreement else 0.0
+
+
+def turned_axes(angle: float) -> NDArray[np.float64]:
+    """Return the x and y directions, as rows, turned anticlockwise."""
+    return np.array([(np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))])
 
 
 def _means(group: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
@@ -158,10 +177,8 @@ def _off_grid(xy_m: NDArray[Any]) -> Cells:
     point = _merge_repeats(xy_m)
     centres_m = _means(point, xy_m)
     distances_m, near = KDTree(centres_m).query(centres_m, k=min(9, len(centres_m)))
-    # Four times the bearing of a nearest neighbour is the same in all four directions of a grid.
-    bearing = np.exp(4j * np.angle((centres_m[near[:, 1]] - centres_m) @ [1, 1j])).mean()
-    angle = np.angle(bearing) / 4 if abs(bearing) > 0.5 else 0.0
-    turn = np.array([(np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))])
+    angle = grid_angle(centres_m[near[:, 1]] - centres_m, 0.5)
+    turn = turned_axes(angle)
     if angle and (cells := _on_grid(xy_m @ turn.T)):
         return replace(cells, centres_m=cells.centres_m @ turn, polygons_m=cells.polygons_m @ turn)
 

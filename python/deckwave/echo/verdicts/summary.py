@@ -114,6 +114,11 @@ class ScanSummary(Totals):
     cost: NotRequired[float]
 
 
+def has_doubtful_reference(deck: DeckSummary) -> bool:
+    """Return whether what the deck was compared with does not ring like sound concrete."""
+    return any(reference.get("doubtful") for reference in deck.get("references", ()))
+
+
 def defect_interval(rows: pd.DataFrame, sizes: NDArray[Any], threshold: float) -> list[float]:
     """Return a 90% interval for the total size of the defective rows, which have been scored.
 
@@ -153,9 +158,10 @@ def _mixed_grids(hits: pd.DataFrame, point: NDArray[Any]) -> str:
 def _deck(
     name: str, hits: pd.DataFrame, threshold: float, in_metres: bool, has_interval: bool
 ) -> tuple[DeckSummary, list[Notice]]:
+    # Where keys are unpacked, mypy asks for the optional ones too.
     deck: DeckSummary = {
         "deck": name,
-        **_counts(hits, threshold, has_interval),
+        **_counts(hits, threshold, has_interval),  # type: ignore[typeddict-item]
         "points": 0,
         "repeat_hits": 0,
     }
@@ -194,7 +200,7 @@ def _totals(
         decks.append(deck)
         notices += its_notices
     totals: Totals = {
-        **_counts(hits, threshold, has_interval),
+        **_counts(hits, threshold, has_interval),  # type: ignore[typeddict-item]
         "points": sum(deck["points"] for deck in decks),
         "repeat_hits": sum(deck["repeat_hits"] for deck in decks),
     }
@@ -260,7 +266,7 @@ def summarise(
         own_notices.append(OVERLAY_NOTICE)
     return {
         **totals,
-        **_against_labels(hits),
+        **_against_labels(hits),  # type: ignore[typeddict-item]
         "coordinates": "none" if not is_placed else "metres" if survey.in_metres else "grid steps",
         "decks": decks,
         "warnings": [*notices, *own_notices],

@@ -21,8 +21,8 @@ class Headline(NamedTuple):
 
 
 def _total(quantities: pd.DataFrame) -> pd.Series | None:
-    rows = quantities[quantities["scope"] == "all"] if len(quantities) else quantities
-    return rows.iloc[0] if len(rows) and rows.iloc[0]["scored_m2"] > 0 else None
+    """The first row is of everything."""
+    return quantities.iloc[0] if len(quantities) and quantities["scored_m2"].iloc[0] > 0 else None
 
 
 def _by_area(total: pd.Series, units: Units, patches: pd.DataFrame) -> list[Headline]:
@@ -30,7 +30,11 @@ def _by_area(total: pd.Series, units: Units, patches: pd.DataFrame) -> list[Head
         return f"{size(value_m2 * units.per_m2)} {units.area}"
 
     low, high = total["defect_low_m2"] * units.per_m2, total["defect_high_m2"] * units.per_m2
-    interval = f"90% interval {between(low, high)} {units.area}" if is_known(low) else "no interval"
+    interval = (
+        f"90% interval {between(low, high)} {units.area}"
+        if is_known(low)
+        else "this method gives no interval"
+    )
     share = percent(total["defect_m2"] / total["scored_m2"])
     left_out = f"{area(total['unscored_m2'])} unscored\n{area(total['untested_m2'])} untested"
     repair = "nothing to cut"
@@ -53,7 +57,7 @@ def headlines(verdicts: Verdicts, repairs: Repairs, units: Units) -> list[Headli
     tested = Headline("Tested and scored", counted(scored, "hit"), f"{len(hits) - scored:,} unscored")
     if not scored:
         return [Headline("Delaminated", "Unknown", "no hit could be scored"), tested]
-    interval = "no interval"
+    interval = "this method gives no interval"
     if bounds := summary.get("defect_fraction_interval"):
         interval = f"90% interval {percent(bounds[0])} to {percent(bounds[1])}"
     detail = f"{defective:,} of {counted(scored, 'scored hit')}\n{interval}"
@@ -73,7 +77,9 @@ def notices(verdicts: Verdicts, repairs: Repairs, again: int = 0) -> list[Notice
     if summary["coordinates"] == "none":
         found.append(Notice("no hit has a place, so there is no map and there are no areas", "no_places"))
     elif summary["coordinates"] == "grid steps":
-        sentence = "the spacing was not given, so the map is in grid steps and there are no areas"
+        sentence = (
+            "the spacing was not given, so the map is in grid steps and there are no areas; give the spacing"
+        )
         found.append(Notice(sentence, "no_spacing"))
     elif _total(repairs.quantities) is None and unscored < len(hits):
         found.append(Notice("too few scored points have a place to give an area", "no_area"))

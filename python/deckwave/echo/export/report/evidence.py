@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave import _core
+from deckwave.echo.flags import Flag, flagged
 from deckwave.echo.measure.measurement import measure_survey
 from deckwave.echo.survey.survey import Survey
+from deckwave.echo.verdicts.summary import ScanSummary
 from deckwave.errors import InputError
 
 BANDS_KHZ = 0.7 * 2 ** (np.arange(36) / 6)
@@ -115,11 +117,16 @@ def gather(survey: Survey | None, hits: pd.DataFrame, method: str) -> Evidence |
     return Evidence(waveforms, spectra, pd.DataFrame(facts.astype(float), columns=_FACTS))
 
 
+class SoundSpectrum(NamedTuple):
+    name: str
+    levels_db: NDArray[Any]
+
+
 def sound_spectra(
-    hits: pd.DataFrame, summary: dict[str, Any], evidence: Evidence
-) -> tuple[list[dict[str, Any]], NDArray[np.intp]]:
+    hits: pd.DataFrame, summary: ScanSummary, evidence: Evidence
+) -> tuple[list[SoundSpectrum], NDArray[np.intp]]:
     """Return the spectra that stand for sound concrete, and each hit's place among them or -1."""
-    spectra: list[dict[str, Any]] = []
+    spectra: list[SoundSpectrum] = []
     which = np.full(len(hits), -1, np.intp)
     references = {deck["deck"]: deck.get("references", ()) for deck in summary["decks"]}
     ring_db, is_sound = evidence.ring_db, (hits["verdict"] == "sound").to_numpy()
@@ -130,12 +137,12 @@ def sound_spectra(
             own_hz = hits["thickness_hz"].to_numpy(float)[rows, None]
             gaps_hz = np.abs(own_hz - np.array([entry["thickness_hz"] for entry in known], float))
             which[rows] = len(spectra) + np.nan_to_num(gaps_hz, nan=np.inf).argmin(axis=1)
-            which[rows[hits["flags"].iloc[rows].str.contains("no_reference").to_numpy()]] = -1
+            which[rows[flagged(hits["flags"].iloc[rows], Flag.NO_REFERENCE)]] = -1
             for entry in known:
                 name = "reference, which may not be sound" if entry["doubtful"] else "sound reference"
-                spectra.append({"name": name, "db": np.round(entry["ring_db"], 1)})
+                spectra.append(SoundSpectrum(name, np.round(entry["ring_db"], 1)))
         elif len(sound := pd.DataFrame(ring_db[rows[is_sound[rows]]]).dropna(how="all")):
             which[rows] = len(spectra)
             name = f"median of the deck's hits called sound ({len(sound):,})"
-            spectra.append({"name": name, "db": sound.median().round(1).to_numpy()})
+            spectra.append(SoundSpectrum(name, sound.median().round(1).to_numpy()))
     return spectra, which

@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from deckwave.echo.export.maps import COLOURS, DEFECT, UNSCORED
-from deckwave.echo.verdicts.advice import HIT_AGAIN
+from deckwave.echo.flags import HIT_AGAIN, Flag, flagged
 from deckwave.units import Units
 
 # The colours of a layer differ in lightness too, for colour blindness and grey printers.
@@ -40,7 +40,7 @@ def is_unscored(hits: pd.DataFrame) -> pd.Series:
 
 
 def needs_another_hit(hits: pd.DataFrame) -> pd.Series:
-    return hits["flags"].str.contains("|".join(HIT_AGAIN)) | is_unscored(hits)
+    return is_unscored(hits) | flagged(hits["flags"], Flag(sum(HIT_AGAIN)))
 
 
 def _layer(name: str, note: str, legend: Legend, entries: Any, blank: tuple[str, str]) -> Layer:
@@ -88,7 +88,13 @@ def layers_of(hits: pd.DataFrame, point: NDArray[np.intp], threshold: float, uni
     unscored = ("unscored", UNSCORED)
     verdicts = [("sound", _SOUND), ("delaminated", DEFECT)]
     layers = [
-        _layer("Verdict", "Each test point stands for its own cell.", verdicts, is_defect, unscored),
+        _layer(
+            "Verdict",
+            "Each test point colours the ground around it, halfway to its neighbours.",
+            verdicts,
+            is_defect,
+            unscored,
+        ),
         _probability(scanned, threshold),
     ]
     if "grade" in hits:
@@ -96,7 +102,9 @@ def layers_of(hits: pd.DataFrame, point: NDArray[np.intp], threshold: float, uni
         note = "The grades follow common impact-echo practice, not a standard."
         layers.append(_layer("Grade", note, list(_GRADES.items()), worst, ("no grade", UNSCORED)))
     peak_khz = hits["peak_hz"].groupby(point).median() / 1e3
-    layers.append(_measure("Peak frequency", "The impact's strongest frequency.", peak_khz, "kHz", "no peak"))
+    layers.append(
+        _measure("Peak frequency", "The strongest frequency in the record.", peak_khz, "kHz", "no peak")
+    )
     if "depth_m" in hits:
         depth = hits["depth_m"].groupby(point).median() * units.small_per_m
         note = "Given only where a defect echoes clearly and the wave speed or thickness is known."

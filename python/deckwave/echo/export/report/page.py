@@ -56,7 +56,7 @@ def render(verdicts: Verdicts, repairs: Repairs, units: Units) -> str:
         findings=tables.finding_table(hits, summary, units),
         again=tables.repeat_table(again, summary, units),
         references=tables.reference_table(summary, units),
-        record=tables.record(summary, units),
+        about=tables.about(summary, units),
         has_map=summary["coordinates"] != "none",
         has_evidence=evidence is not None,
         highest_khz=evidence and int(evidence.waveforms.shape[1] / SPAN_MS / 2),

@@ -12,6 +12,7 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
+from deckwave.echo.export.maps import place_unit
 from deckwave.echo.export.report.evidence import (
     BANDS_KHZ,
     LEAD_MS,
@@ -21,8 +22,9 @@ from deckwave.echo.export.report.evidence import (
     sound_spectra,
 )
 from deckwave.echo.export.report.layers import layers_of
-from deckwave.echo.export.report.wording import FLAG_MEANINGS, place_unit
-from deckwave.echo.survey.cells import Cells, cells_of
+from deckwave.echo.export.report.wording import FLAG_MEANINGS
+from deckwave.echo.survey.cells import Cells, cells_of, grid_angle
+from deckwave.echo.verdicts.summary import ScanSummary
 from deckwave.units import Units
 
 _CORNER_STEPS = 1000  # corners are whole numbers of this part of a step from the centre, which packs well
@@ -48,9 +50,7 @@ def _turn(cells: Cells) -> float:
     """The angle from x to the grid's rows; 0 for scattered points."""
     if cells.polygons_m.shape[1] != 4 or len(cells.centres_m) < 2:
         return 0.0
-    sides = (cells.polygons_m[:, 1] - cells.polygons_m[:, 0]) @ [1, 1j]
-    bearing = np.exp(4j * np.angle(sides)).mean()
-    return round(float(np.angle(bearing)) / 4, 9) if abs(bearing) > 0.99 else 0.0
+    return round(grid_angle(cells.polygons_m[:, 1] - cells.polygons_m[:, 0], 0.99), 9)
 
 
 def _outlines(patches: pd.DataFrame, scale: float) -> list[dict[str, Any]]:
@@ -103,11 +103,7 @@ def _grids(
 
 
 def payload(
-    hits: pd.DataFrame,
-    summary: dict[str, Any],
-    units: Units,
-    patches: pd.DataFrame,
-    evidence: Evidence | None,
+    hits: pd.DataFrame, summary: ScanSummary, units: Units, patches: pd.DataFrame, evidence: Evidence | None
 ) -> bytes:
     """Return JSON, in the units that are shown."""
     unit, scale = place_unit(summary, units)
@@ -141,7 +137,7 @@ def payload(
             "leadMs": LEAD_MS,
             "spanMs": SPAN_MS,
             "bandsKhz": _numbers(BANDS_KHZ, 4),
-            "references": [{**spectrum, "db": _numbers(spectrum["db"], 1)} for spectrum in spectra],
+            "references": [{"name": name, "db": _numbers(levels_db, 1)} for name, levels_db in spectra],
         }
     worded = (*_WORDS, *(_FINDING_WORDS if "findings" in summary else ()))
     content = {
@@ -151,7 +147,7 @@ def payload(
         "layers": [{**vars(layer), "entries": layer.entries.tolist()} for layer in layers],
         "numbers": numbers,
         "words": {name: _words(hits[name]) for name in worded if name in hits},
-        "flagMeanings": FLAG_MEANINGS,
+        "flagMeanings": {flag.words[0]: meaning for flag, meaning in FLAG_MEANINGS.items()},
         "evidence": about,
     }
     return json.dumps(content, separators=(",", ":"), allow_nan=False).encode()

@@ -5,15 +5,17 @@ from __future__ import annotations
 import platform
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 import plotly
 
+from deckwave.echo.export.maps import place_unit
 from deckwave.echo.export.report.layers import needs_another_hit
-from deckwave.echo.export.report.wording import NONE, between, is_known, number, percent, place_unit, size
+from deckwave.echo.export.report.wording import NONE, between, is_known, number, percent, size
+from deckwave.echo.flags import HIT_AGAIN, Flag
+from deckwave.echo.repair.areas import GRADES
 from deckwave.echo.repair.quantities import element_states
-from deckwave.echo.verdicts.advice import HIT_AGAIN, reasons
+from deckwave.echo.verdicts.summary import ScanSummary
 from deckwave.errors import first_few
 from deckwave.phrases import counted
 from deckwave.units import Units
@@ -36,7 +38,7 @@ class Table:
         return list(zip(*self.columns.values(), strict=True))
 
 
-def _texts(values: Iterable[Any]) -> list[str]:
+def _texts(values: Iterable[object]) -> list[str]:
     return ["" if pd.isna(value) else str(value) for value in values]
 
 
@@ -49,15 +51,17 @@ def _sizes(areas_m2: pd.Series, units: Units) -> list[str]:
 
 
 def _rest(rows: pd.DataFrame, shown: int, file: str) -> str:
-    return f"The first {shown:,} of {len(rows):,} are listed; {file} has them all." * (len(rows) > shown)
+    if len(rows) <= shown:
+        return ""
+    return f"The first {shown:,} of {len(rows):,} are listed; {file} has them all."
 
 
 def _areas(rows: pd.DataFrame, names: list[str], caption: str, units: Units) -> Table:
     note, rows = _rest(rows, MOST_ROWS, "quantities.csv"), rows.head(MOST_ROWS)
     columns = {name.capitalize(): _texts(rows[name]) for name in names}
-    columns |= {"Scored": _sizes(rows["scored_m2"], units)}
-    columns |= {"Delaminated": _sizes(rows["defect_m2"], units)}
-    columns |= {"%": _numbers(rows["defect_percent"], decimals=1)}
+    columns["Scored"] = _sizes(rows["scored_m2"], units)
+    columns["Delaminated"] = _sizes(rows["defect_m2"], units)
+    columns["%"] = _numbers(rows["defect_percent"], decimals=1)
     if rows["defect_low_m2"].notna().any():
         bounds = rows[["defect_low_m2", "defect_high_m2"]].to_numpy(float) * units.per_m2
         columns["90% interval"] = [between(*pair) for pair in bounds]
@@ -82,11 +86,13 @@ def quantity_tables(quantities: pd.DataFrame, units: Units) -> list[Table]:
     if listed["good_m2"].notna().any():
         rows = listed.head(MOST_ROWS)
         columns = {"Deck": _texts(rows["deck"])}
-        for grade in ("good", "fair", "poor", "serious"):
+        for grade in GRADES:
             shares = rows[f"{grade}_m2"] / rows["scored_m2"]
             areas = _sizes(rows[f"{grade}_m2"], units)
             columns[grade.capitalize()] = [f"{a} ({percent(s)})" for a, s in zip(areas, shares, strict=True)]
-        note = "Fair also holds sound points that ring oddly, so grades need not add up to the verdicts."
+        note = (
+            "Fair includes sound points that ring unusually, so the grades need not add up to the verdicts."
+        )
         tables.append(Table(columns, ("Deck",), f"By grade, {units.area}", note))
     if len(states := element_states(quantities).head(MOST_ROWS)):
         columns = {name.capitalize(): _texts(states[name]) for name in ("deck", "element", "defect")}
@@ -108,12 +114,12 @@ def patch_table(patches: pd.DataFrame, units: Units) -> Table | None:
         columns[f"{heading}, {units.area}"] = _sizes(rows[name], units)
     if rows["cost"].notna().any():
         columns["Cost"] = _numbers(rows["cost"])
-    note = "The place is the low corner of the rectangle around the cut, and the length runs along x. "
+    note = "Each cut is placed by its smallest x and y, and its length runs along x. "
     return Table(columns, ("Patch", "Deck", "Grid"), note=note + _rest(patches, MOST_ROWS, "patches.csv"))
 
 
 def _hit_table(
-    rows: pd.DataFrame, summary: dict[str, Any], units: Units, more: dict[str, list[str]], note: str
+    rows: pd.DataFrame, summary: ScanSummary, units: Units, more: dict[str, list[str]], note: str
 ) -> Table:
     unit, scale = place_unit(summary, units)
     numbered = rows["record"].any()
@@ -135,19 +141,20 @@ def hits_to_repeat(hits: pd.DataFrame) -> pd.DataFrame:
     return rows.iloc[(rows["verdict"] != "unscored").to_numpy().argsort(kind="stable")]
 
 
-def repeat_table(again: pd.DataFrame, summary: dict[str, Any], units: Units) -> Table | None:
+def _reasons(flags: Flag) -> str:
+    return "; ".join(HIT_AGAIN[flag] for flag in flags if flag in HIT_AGAIN) or "it could not be scored"
+
+
+def repeat_table(again: pd.DataFrame, summary: ScanSummary, units: Units) -> Table | None:
     if not len(again):
         return None
     rows = again.head(MOST_HITS)
-    why = [
-        hit["error"] or "; ".join(HIT_AGAIN[flag] for flag in reasons(hit)) or "it could not be scored"
-        for hit in rows[["flags", "error"]].to_dict("records")
-    ]
+    why = [error or _reasons(Flag.from_text(flags)) for error, flags in rows[["error", "flags"]].values]
     more = {"Verdict": _texts(rows["verdict"]), "Why": why}
     return _hit_table(rows, summary, units, more, _rest(again, MOST_HITS, "hits.csv"))
 
 
-def finding_table(hits: pd.DataFrame, summary: dict[str, Any], units: Units) -> Table | None:
+def finding_table(hits: pd.DataFrame, summary: ScanSummary, units: Units) -> Table | None:
     if "findings" not in summary or not len(found := hits[hits["finding"].fillna("") != ""]):
         return None
     found = found.iloc[(found["verdict"] == found["scan_verdict"]).to_numpy().argsort(kind="stable")]
@@ -157,29 +164,29 @@ def finding_table(hits: pd.DataFrame, summary: dict[str, Any], units: Units) -> 
     return _hit_table(rows, summary, units, more, _rest(found, MOST_HITS, "hits.csv"))
 
 
-def reference_table(summary: dict[str, Any], units: Units) -> Table | None:
+def reference_table(summary: ScanSummary, units: Units) -> Table | None:
     decks = summary["decks"]
     entries = [{"deck": deck["deck"], **entry} for deck in decks for entry in deck.get("references", ())]
     if not entries:
         return None
     names = ["deck", "source", "doubtful", "hits_scored", "sound_hits", "thickness_hz"]
     rows = pd.DataFrame(entries[:MOST_ROWS]).reindex(columns=[*names, "implied_wave_speed_m_s"])
-    sources = {"survey": "learnt from this survey", "given": "given", "physics": "none: physics alone"}
+    sources = {"survey": "this survey's own hits", "given": "a given reference", "physics": "no reference"}
+    named, in_doubt = rows["source"].replace(sources), rows["doubtful"].eq(True)
     columns = {
         "Deck": _texts(rows["deck"]),
-        "Source": [
-            sources.get(source, source) + ", and doubtful" * (doubtful is True)
-            for source, doubtful in zip(rows["source"], rows["doubtful"].tolist(), strict=True)
-        ],
+        "Compared with": _texts(named.mask(in_doubt, named + ", which may not be sound")),
         "Hits scored": _numbers(rows["hits_scored"], decimals=0),
         "Sound hits in it": _numbers(rows["sound_hits"], decimals=0),
         "Thickness peak, kHz": _numbers(rows["thickness_hz"], 1e-3, 1),
-        f"Implied wave speed, {units.length}/s": _numbers(rows["implied_wave_speed_m_s"], units.per_m, 0),
+        f"Wave speed from that peak, {units.length}/s": _numbers(
+            rows["implied_wave_speed_m_s"], units.per_m, 0
+        ),
     }
-    return Table(columns, ("Deck", "Source"), "Sound references")
+    return Table(columns, ("Deck", "Compared with"), "Sound references")
 
 
-def _setting(name: str, value: Any, units: Units) -> tuple[str, str]:
+def _setting(name: str, value: object, units: Units) -> tuple[str, str]:
     """A setting's name ends in its unit, and it is shown in the report's own."""
     endings = {
         "_m_s": (units.per_m, f"{units.length}/s"),
@@ -200,21 +207,17 @@ def _setting(name: str, value: Any, units: Units) -> tuple[str, str]:
     return words, ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
-def record(summary: dict[str, Any], units: Units) -> list[tuple[str, str]]:
+def about(summary: ScanSummary, units: Units) -> list[tuple[str, str]]:
     """Return what is needed to repeat the scan, as names and values."""
     model = summary["model"]
     facts = [("Survey", summary["survey"]), ("Date of the survey", str(summary.get("date") or "not given"))]
-    facts.append(("Hits", f"{summary['hits']:,}, at {counted(summary.get('points', 0), 'placed point')}"))
+    facts.append(("Hits", f"{summary['hits']:,}, at {counted(summary.get('points', 0), 'test point')}"))
     facts += [_setting(f"model_{name}", value, units) for name, value in model.items()]
     facts += [_setting(name, value, units) for name, value in summary.get("settings", {}).items()]
     if labels := summary.get("agreement_with_labels"):
         shares = f"{percent(labels['tpr'])} of defective and {percent(labels['tnr'])} of sound hits"
-        facts.append(
-            (
-                "Agreement with the survey's labels",
-                f"{shares}. This is no test if the model was trained on them.",
-            )
-        )
+        caution = "This is no test if the model was trained on them."
+        facts.append(("Agreement with the survey's labels", f"{shares}. {caution}"))
     if skipped := summary["skipped_files"]:
         facts.append(("Skipped files", first_few(skipped, 20)))
     versions = (

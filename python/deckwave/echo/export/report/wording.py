@@ -3,43 +3,38 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import TypeGuard
 
-from deckwave.echo.verdicts.advice import HIT_AGAIN
-from deckwave.units import Units
+from deckwave.echo.flags import HIT_AGAIN, Flag
 
 NONE = "–"
 FLAG_MEANINGS = HIT_AGAIN | {
-    "clipped": "the record has flat tops, as is common over a delamination",
-    "spike": "an electrical spike was removed before scoring",
-    "no_reference": "judged by the physics alone, with no sound reference",
-    "doubtful_reference": "the reference may not be sound concrete",
+    Flag.CLIPPED: "the record has flat tops, as is common over a delamination",
+    Flag.SPIKE: "an electrical spike was removed before scoring",
+    Flag.NO_REFERENCE: "there was no sound concrete to compare with, so the verdict is much less reliable",
+    Flag.DOUBTFUL_REFERENCE: "the concrete that it was compared with may not be sound",
 }
 
 
-def place_unit(summary: dict[str, Any], units: Units) -> tuple[str, float]:
-    """Return the unit of places, and the factor from `x_m` to it."""
-    return (units.length, units.per_m) if summary["coordinates"] == "metres" else ("grid steps", 1.0)
-
-
-def is_known(value: Any) -> bool:
+def is_known(value: float | None) -> TypeGuard[float]:
+    """A stored summary has None for NaN."""
     return value is not None and math.isfinite(value)
 
 
-def number(value: Any, decimals: int = 2) -> str:
+def number(value: float | None, decimals: int = 2) -> str:
     return f"{round(value, decimals) + 0.0:,.{decimals}f}" if is_known(value) else NONE
 
 
-def size(value: Any) -> str:
+def size(value: float | None) -> str:
     """A small area must not pass for none."""
     return "<0.01" if is_known(value) and 1e-4 < value < 0.005 else number(value)
 
 
-def percent(share: Any) -> str:
+def percent(share: float | None) -> str:
     return f"{share:.1%}" if is_known(share) else NONE
 
 
-def between(low: Any, high: Any) -> str:
+def between(low: float, high: float) -> str:
     return f"{number(low)} to {number(high)}" if is_known(low) and is_known(high) else NONE
 
 

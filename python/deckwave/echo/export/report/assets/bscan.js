@@ -37,7 +37,7 @@ function bScanStyle(survey) {
       values: (each) => survey.spectrum(each),
       trace: { y: bandsKhz.map(Math.log2), colorscale: "Viridis", zmin: -30, zmax: 0 },
       yaxis: axis("frequency (kHz)", { tickvals: FREQUENCY_TICKS_KHZ.map(Math.log2), ticktext: FREQUENCY_TICKS_KHZ }),
-      words: "Each hit's ring, in dB from its strongest band",
+      words: "Each hit's ringing, in dB from its strongest band",
     };
   }
   const stepMs = survey.evidence.spanMs / samples;

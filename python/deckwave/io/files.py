@@ -4,7 +4,7 @@ import errno
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -113,7 +113,7 @@ def read_start(path: Path, size: int = 1 << 14) -> bytes:
     return as_utf8(data)
 
 
-def read_blocks(path: Path, max_bytes: int) -> Iterator[bytes]:
+def read_blocks(path: Path, max_bytes: int) -> Generator[bytes, None, None]:
     """Yield a file that is too long to hold as UTF-8, some whole lines at a time. It cannot be UTF-16."""
     check_file(path, max_bytes)
     rest = b""

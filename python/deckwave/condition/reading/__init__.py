@@ -33,19 +33,29 @@ def read(
 ) -> Inventory:
     """Read files, folders or zips of inventories and inspections. A file that cannot be read goes to `errors`.
 
-    `year` dates a file whose rows do not. Among several files, it dates only those whose names do not either.
+    Args:
+        year: of a file whose rows state none. Among several files, only of those whose names state none either.
+        rating_column: the heading of the deck ratings, 0 to 9 or A to E.
+        id_column: the heading that names the bridge.
+        ignore: headings to leave out.
+        sheet: the one sheet of a workbook to read.
+        date_order: dmy, mdy or ymd, where the dates do not settle it.
+
+    >>> _ = Path("decks.csv").write_text("Bridge,Year,Deck rating\\nB1,2020,7\\nB1,2022,6\\n")
+    >>> dw.condition.read("decks.csv").rows
+      bridge_id  year  deck
+    0        B1  2020   7.0
+    1        B1  2022   6.0
     """
     if isinstance(paths, pd.DataFrame):
         raise InputError("needs files' paths, not a DataFrame; save it with to_csv first")
     given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not given:
         raise InputError("no files were given; name an inventory or a table of inspections")
-    if year is not None and year not in range(1900, 2200):
+    if year is not None and year not in dates.YEARS:
         raise InputError(f"--year {year} is not a year; give four digits, such as 2022")
-    if date_order not in (None, *dates.ORDERS):
-        raise InputError(f"unknown --date-order '{date_order}'; use dmy, mdy or ymd")
     ignored = (ignore,) if isinstance(ignore, str) else tuple(ignore)
-    options = Options(year, rating_column, id_column, ignored, sheet, date_order)
+    options = Options(year, rating_column, id_column, ignored, sheet, dates.order_named(date_order))
     joiner, errors = Joiner(), []
 
     def add(path: Path, is_alone: bool) -> None:

@@ -1,8 +1,7 @@
 """A file's cells as categorical text, so that each distinct cell is read once however long the file."""
 
-import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,16 +12,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from deckwave.errors import InputError
-from deckwave.io.tables.table import Table
+from deckwave.io.tables.numbers import MISSING, Notation
+from deckwave.io.tables.table import cell_error
+from deckwave.notices import Notice
 
 SPACE, QUOTES = " \t\r\n\u00a0", "'\""
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "?", "unknown"})
 Floats = NDArray[np.float32]
-
-_NUMBER = re.compile(
-    r"[-+\u2212]?(?:[1-9]\d{0,2}(?:[., '\u2019\u00a0\u202f]\d{3})+(?:[.,]\d+)?|\d+\.?|\d*[.,]\d+)(?:e[-+]?\d\d?)?",
-    re.I | re.A,
-)
 
 
 @dataclass
@@ -32,25 +27,25 @@ class Cells:
     table: pd.DataFrame
     separator: str = ","
     broken: dict[int, tuple[str, str]] = field(default_factory=dict)  # the state's cell, and the id's
-    notes: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
-    def numbers(self, headings: Iterable[str]) -> dict[str, Floats]:
-        """Return columns as numbers, NaN for any other cell. One column's decimal mark settles another's."""
-        table, names = self.table, list(headings)
+    def warn(self, sentence: str, code: str, **values: object) -> None:
+        self.notices.append(Notice(sentence, code, **values))
 
-        class Distinct(Table):
-            def error(self, row: int, column: int, cause: str) -> InputError:
-                cell, name = self.columns[column][row], names[column]
-                return InputError(f"line {(table[name] == cell).idxmax()}: '{cell}' under '{name}' {cause}")
+    def numbers(self, headings: Sequence[str], telling: Sequence[str] = ()) -> dict[str, Floats]:
+        """Return columns as numbers, NaN for any other cell. With `telling` cells, they settle the decimal mark."""
+        distinct = {name: kinds(self.table[name]) for name in headings}
+        notation = Notation.of([*distinct.values(), telling], self.separator)
 
-        distinct = [
-            [c if len(c) < 40 and _NUMBER.fullmatch(c) else "" for c in kinds(table[n])] for n in names
-        ]
-        found = Distinct(names, 0, distinct, [], self.separator).numbers(range(len(names)))
-        return {
-            name: np.where(abs(values) < 1e30, values, np.nan).astype(np.float32)[table[name].cat.codes]
-            for name, values in zip(names, found.values(), strict=True)
-        }
+        def read(name: str, cells: list[str]) -> Floats:
+            def refuse(place: int, cause: str) -> InputError:
+                return cell_error((self.table[name] == cells[place]).idxmax(), cells[place], name, cause)
+
+            values = notation.read(cells, refuse, skip_text=True)
+            usable = np.where(abs(values) < 1e30, values, np.nan).astype(np.float32)
+            return np.asarray(usable[self.table[name].cat.codes])
+
+        return {name: read(name, cells) for name, cells in distinct.items()}
 
 
 def encode(cells: Any, padding: str = SPACE) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import re
 
-from deckwave.condition.reading.cells import MISSING
+from deckwave.io.tables.numbers import MISSING
 
 _STATES = """01 AL Alabama,02 AK Alaska,04 AZ Arizona,05 AR Arkansas,06 CA California,08 CO Colorado,
 09 CT Connecticut,10 DE Delaware,11 DC District of Columbia,12 FL Florida,13 GA Georgia,15 HI Hawaii,16 ID Idaho,

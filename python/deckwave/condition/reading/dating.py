@@ -8,11 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave.condition.reading import headings, years
-from deckwave.condition.reading.cells import (
-    Cells,
-    Floats,
-    each,
-)
+from deckwave.condition.reading.cells import Cells, Floats, each
 from deckwave.errors import InputError, first_few
 
 
@@ -41,12 +37,10 @@ def date_rows(
             days = (np.nan_to_num(age % 1) * 365).astype(np.int16)
             if "year_built" not in roles:
                 last = options.year or date.today().year
-                built = last - np.floor(
-                    pd.Series(age).groupby(ids.cat.codes.to_numpy()).transform("max").to_numpy()
-                )
-                cells.notes.append(
-                    f"it has ages but no years, so each bridge's last is put in {last}; see --year"
-                )
+                oldest = pd.Series(age).groupby(ids.cat.codes.to_numpy()).transform("max").to_numpy()
+                built = last - np.floor(oldest)
+                sentence = f"it has ages but no years, so each bridge's last is put in {last}; see --year"
+                cells.warn(sentence, "year_from_ages", year=last)
             year = built + np.floor(age)
         # An age that stays the same through a bridge's inspections is its age now.
         spans = pd.DataFrame({"age": age, "year": year}).groupby(ids.cat.codes.to_numpy())
@@ -55,7 +49,7 @@ def date_rows(
         built = np.where(np.isnan(built), (np.nanmax(year) if is_now else year) - np.floor(age), built)
     elif not stated:
         item_90 = table[roles["date"]] if "date" in roles else None
-        if not (own := years.of_file(path, item_90, options.year, is_alone, cells.notes)) and is_rated:
+        if not (own := years.of_file(path, item_90, options.year, is_alone, cells)) and is_rated:
             raise InputError("neither its columns nor its name tell the year of its ratings; give --year")
         year[:] = own or np.nan
     # One slip would carry every bridge's forecast to its year. A fiscal year may be the next.
@@ -71,5 +65,7 @@ def date_rows(
         latest = int(np.nanmax(year)) if np.isfinite(year).any() else options.year or date.today().year
         year = np.where(undated, np.fmax(latest, np.minimum(built, date.today().year)), year)
         if not federal:
-            cells.notes.append(f"rows with neither a rating nor a year are put in {latest}")
+            cells.warn(
+                f"rows with neither a rating nor a year are put in {latest}", "undated_rows", year=latest
+            )
     return year, days, built if "age" in roles else None

@@ -2,15 +2,16 @@
 
 import re
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from deckwave.condition.inventory import CODES, COMPONENTS, NUMBERS, PLACES
 from deckwave.condition.reading import codes, headings, years
-from deckwave.condition.reading.cells import MISSING, Cells, Floats, each, is_filled, kinds, paste, recode
+from deckwave.condition.reading.cells import Cells, Floats, each, is_filled, kinds, paste, recode
 from deckwave.errors import first_few
+from deckwave.io.tables.numbers import MISSING, telling_cells
 
 STANDARD = ("bridge_id", "year", "deck", "year_built", "year_rebuilt", "is_concrete", "name", *COMPONENTS,
             *NUMBERS, *CODES, *PLACES)  # fmt: skip
@@ -23,7 +24,10 @@ _NOT_FACTORS = {
     r"|(object|row|record|inspection) ?id)\b|^(index|row|fid|id|no|x)$",
 }
 _POSITIVE = ("deck_area_m2", "length_m", "width_m", "max_span_m", "spans", "inspection_interval_months")
-Columns = dict[str, Any]
+_YES_NO = dict.fromkeys(("1", "1.0", "y", "yes", "true"), 1) | dict.fromkeys(
+    ("0", "0.0", "n", "no", "false"), 0
+)
+Columns = dict[str, pd.Series | NDArray[np.floating]]
 
 
 def standard(cells: Cells, roles: dict[str, str], state: pd.Series | None, federal: bool) -> Columns:
@@ -33,17 +37,17 @@ def standard(cells: Cells, roles: dict[str, str], state: pd.Series | None, feder
     for role, heading in measured.items():
         values, size = numbers[heading], headings.to_standard(role, heading)
         if not federal:
-            _note_text(cells, heading, values)
-            unitless += [heading] * (size is None)
+            _warn_of_text(cells, heading, values)
+            if size is None:
+                unitless.append(heading)
         is_possible = values > 0 if role in _POSITIVE else values >= 0
         # A skew of 99 stands for one that varies.
         found[role] = np.where(
             is_possible & ((values <= 90) | (role != "skew_deg")), values * (size or 1), np.nan
         )
     if unitless:
-        cells.notes.append(
-            f"{first_few(unitless)}: taken as metric; for feet, end the heading with (ft) or (sq ft)"
-        )
+        sentence = f"{first_few(unitless)}: taken as metric; for feet, end the heading with (ft) or (sq ft)"
+        cells.warn(sentence, "metric_assumed", columns=unitless)
     if "length_m" in found and "width_m" in found:
         area = found.get("deck_area_m2", np.float32("nan"))
         found["deck_area_m2"] = np.where(np.isnan(area), found["length_m"] * found["width_m"], area)
@@ -58,14 +62,12 @@ def standard(cells: Cells, roles: dict[str, str], state: pd.Series | None, feder
         translate = codes.code if federal or role == "national_highway" else codes.from_words
         found[role] = recode(table[roles[role]], partial(translate, role))
     if "deck_type" in found:
-        kind = found["deck_type"]  # 9, "other", is often the top of concrete box beams, so it stays unknown
+        # 9, "other", is often the top of concrete box beams, so it stays unknown.
+        kind = pd.Series(found["deck_type"])
         found["is_concrete"] = np.select([kind.isin(["1", "2"]), kind.isin(list("345678"))], [1, 0], np.nan)
     if "is_concrete" in roles:
-        answers = dict.fromkeys(("1", "1.0", "y", "yes", "true"), 1) | dict.fromkeys(
-            ("0", "0.0", "n", "no", "false"), 0
-        )
         found["is_concrete"] = each(
-            table[roles["is_concrete"]], lambda cell: answers.get(cell.lower(), np.nan)
+            table[roles["is_concrete"]], lambda cell: _YES_NO.get(cell.lower(), np.nan)
         )
     for role in set(roles) & {"district", "county"}:
         place = recode(table[roles[role]], codes.plain)
@@ -83,7 +85,8 @@ def own(cells: Cells, names: list[str], federal: bool) -> tuple[Columns, set[str
         names = [name for name in names if headings.CLIMATE.search(name.lower())]
     for reason, pattern in _NOT_FACTORS.items():
         if dropped := [name for name in names if re.search(pattern, headings.words(name))]:
-            cells.notes.append(f"columns that {reason} are not factors: {first_few(dropped, 12)}")
+            sentence = f"columns that {reason} are not factors: {first_few(dropped, 12)}"
+            cells.warn(sentence, "not_factors", columns=dropped)
             names = [name for name in names if name not in dropped]
     found, dated = Columns(), set()
     for heading, values in _numbers(cells, names).items():
@@ -101,7 +104,7 @@ def own(cells: Cells, names: list[str], federal: bool) -> tuple[Columns, set[str
             dated.add(name)
         elif is_number and not re.search(r"\b(type|code|class|material|owner|zone|region)\b", words):
             found[name] = values
-            _note_text(cells, heading, values)
+            _warn_of_text(cells, heading, values)
         else:
             found[name] = _category(column)
     return found, dated
@@ -109,16 +112,10 @@ def own(cells: Cells, names: list[str], federal: bool) -> tuple[Columns, set[str
 
 def _numbers(cells: Cells, names: list[str]) -> dict[str, Floats]:
     """Return the named columns as numbers, with the table's other measurements there to settle the decimal mark."""
-    others = [
-        name for name in cells.table if headings.named(name)[0] != "bridge_id" and cells.separator != ","
-    ]
-    telling = [
-        name
-        for name in others
-        if any(re.fullmatch(r"\d+[.,]\d\d?", c) for c in kinds(cells.table[name])[:50])
-    ]
-    found = cells.numbers(dict.fromkeys([*names, *telling[:3]]))
-    return {name: found[name] for name in names}
+    if cells.separator == ",":
+        return cells.numbers(names)
+    others = (kinds(cells.table[name]) for name in cells.table if headings.named(name)[0] != "bridge_id")
+    return cells.numbers(names, telling_cells(others))
 
 
 def _category(column: pd.Series) -> pd.Series:
@@ -127,19 +124,16 @@ def _category(column: pd.Series) -> pd.Series:
 
     def spell(cell: str) -> str | None:
         text = re.sub(r"^(\d+)\.0$", r"\1", " ".join(cell.split()))
-        return (
-            None
-            if text.lower() in MISSING - {"none"}
-            else spellings.setdefault(text.casefold().rstrip("."), text)
-        )
+        if text.lower() in MISSING - {"none"}:
+            return None
+        return spellings.setdefault(text.casefold().rstrip("."), text)
 
     return recode(column, spell)
 
 
-def _note_text(cells: Cells, heading: str, values: Floats) -> None:
+def _warn_of_text(cells: Cells, heading: str, values: Floats) -> None:
     column = cells.table[heading]
     if len(text := column[is_filled(column) & np.isnan(values)]):
-        cells.notes.append(
-            f"cells under '{heading}' that are not numbers count as missing: {len(text):,}, "
-            f"such as '{text.iloc[0][:40]}' on line {text.index[0]}"
-        )
+        first = f"such as '{text.iloc[0][:40]}' on line {text.index[0]}"
+        sentence = f"cells under '{heading}' that are not numbers count as missing: {len(text):,}, {first}"
+        cells.warn(sentence, "not_numbers", column=heading, count=len(text))

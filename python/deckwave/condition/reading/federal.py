@@ -6,6 +6,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,9 +16,8 @@ import pyarrow.csv
 
 from deckwave.condition.reading import headings
 from deckwave.condition.reading.cells import QUOTES, SPACE, Cells, encode, frame
-from deckwave.errors import InputError
 from deckwave.io import files
-from deckwave.io.tables import table as tables
+from deckwave.io.tables.cells import HEAD_ROWS, lines_of, split_lines
 
 MAX_BYTES = 4 << 30
 
@@ -39,15 +39,12 @@ Batches = Iterable[list[tuple[int, str]]]
 
 def load(path: Path, options: headings.Options) -> Cells | None:
     """Return the cells that the forecasts use, or None if the file is not of this kind."""
-    files.check_file(path, MAX_BYTES)
-    # A byte that is not UTF-8 stays one character, which keeps the fixed columns in place.
-    with path.open(encoding="utf-8-sig", errors="surrogateescape") as stream:
-        lines = enumerate(iter(lambda: stream.readline(tables.MAX_TABLE_LINE), ""), 1)
-        head = list(islice(lines, tables.MAX_TITLE_LINES))
+    with closing(files.read_blocks(path, MAX_BYTES)) as blocks:
+        lines = enumerate(chain.from_iterable(map(lines_of, blocks)), 1)
+        head = list(islice(lines, HEAD_ROWS))
         for number, line in head:
-            separator = max(",;\t|", key=line.count)
-            names = _printable(line).split(separator)
-            if 1 < len(names) <= tables.MAX_TABLE_COLUMNS and headings.is_federal(names):
+            separator, (names,) = split_lines([line], lambda rows: _is_headings(rows[0]))
+            if _is_headings(names):
                 return _delimited(line, separator, _batches(chain(head[number:], lines), separator), options)
         lengths = Counter(len(line.rstrip("\n")) for _, line in head if _RECORD.match(line))
         if lengths.total() > sum(bool(line.strip()) for _, line in head) / 4:
@@ -55,17 +52,13 @@ def load(path: Path, options: headings.Options) -> Cells | None:
     return None
 
 
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+def _is_headings(cells: list[str]) -> bool:
+    return len(cells) > 1 and headings.is_federal(cells)
 
 
 def _batches(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[list[tuple[int, str]]]:
     batch, size, blank = [], 0, f'{SPACE}{separator}"\x1a\0'
     for number, line in lines:
-        if len(line) >= tables.MAX_TABLE_LINE:
-            raise InputError(
-                f"line {number}: is longer than the limit of {tables.MAX_TABLE_LINE:,} characters"
-            )
         if line.lstrip(blank):
             batch.append((number, line))
         if (size := size + len(line)) > _BATCH_CHARACTERS:
@@ -88,14 +81,12 @@ def _split(line: str, separator: str, width: int | None = None) -> list[str]:
 
 
 def _delimited(heading_line: str, separator: str, batches: Batches, options: headings.Options) -> Cells:
-    names = [name.strip(SPACE + QUOTES) for name in _split(_printable(heading_line), separator)]
+    names = [name.strip(SPACE + QUOTES) for name in _split(heading_line, separator)]
     roles = headings.roles(names, options)
     climate = [name for name in names if headings.CLIMATE.search(name.lower())]
     places = {name: str(names.index(name)) for name in (*roles.values(), *climate)}
-    width, labels = (
-        len(names),
-        [names.index(roles.get(role, roles["bridge_id"])) for role in ("state", "bridge_id")],
-    )
+    width = len(names)
+    labels = [names.index(roles.get(role, roles["bridge_id"])) for role in ("state", "bridge_id")]
     # Separators at the end of the headings need not be repeated on every row.
     least = max(place for place, name in enumerate(names, 1) if name)
     chunks: dict[str, list[object]] = {name: [] for name in places}
@@ -109,7 +100,7 @@ def _delimited(heading_line: str, separator: str, batches: Batches, options: hea
                 cells = _split(line, separator, least)
                 if len(cells) != least:
                     state, bridge = ([*cells, *[""] * width][place] for place in labels)
-                    broken[number] = _printable(state).strip(SPACE + QUOTES), _printable(bridge[:40])
+                    broken[number] = state.strip(SPACE + QUOTES), bridge[:40]
                     continue
                 cells = [cell.replace(separator, _QUOTED_SEPARATOR) for cell in cells]
                 line, is_quoted = separator.join(cells + [""] * (width - least)) + "\n", True
@@ -117,7 +108,7 @@ def _delimited(heading_line: str, separator: str, batches: Batches, options: hea
             numbers.append(number)
         if whole:
             table = pyarrow.csv.read_csv(
-                io.BytesIO(("".join(whole) + "\n").encode(errors="replace")),
+                io.BytesIO(("".join(whole) + "\n").encode()),
                 pyarrow.csv.ReadOptions(
                     column_names=list(map(str, range(width))), use_threads=False, block_size=1 << 26
                 ),
@@ -141,7 +132,9 @@ def _fixed(batches: Batches, usual_length: int) -> Cells:
     for batch in batches:
         whole = []
         for number, line in batch:
-            text = line.rstrip("\n").encode("ascii", "replace")
+            text = line.rstrip("\n").encode(
+                "ascii", "replace"
+            )  # a byte a character keeps the columns in place
             # A line may have lost its closing spaces. If nothing has shifted, item 92A is still in its place.
             is_in_place = len(text) == usual_length or (len(text) >= 369 and text[292] in b"YN")
             if is_in_place or re.match(rb"\d{3}.{15}[2A-Z]\d", text):

@@ -4,9 +4,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from deckwave.condition.inventory import CODES
 from deckwave.errors import InputError, first_few
+from deckwave.io.tables import headings as table_headings
 from deckwave.units import METRES_PER_UNIT
 
 ITEMS = {
@@ -93,14 +95,8 @@ class Options:
         return any(_same(heading, name) for name in self.ignore)
 
 
-def _plain(heading: str) -> str:
-    return unicodedata.normalize("NFKC", heading[:200])
-
-
 def words(heading: str) -> str:
-    """Return a heading in lower case with single spaces: `yearBuilt` and `YEAR_BUILT` give `year built`."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", _plain(heading)).replace("#", " no ")
-    return " ".join(re.findall(r"[^\W_]+", spaced.replace("%", " percent ").lower()))
+    return table_headings.words(heading, [("#", " no "), ("%", " percent ")])
 
 
 def _same(heading: str, name: str) -> bool:
@@ -117,9 +113,10 @@ def is_federal(headings: Sequence[str]) -> bool:
     return any(re.search("struc|item", heading, re.I) and _item(heading) == "8" for heading in headings)
 
 
+@lru_cache(1 << 13)  # every cell near a table's top is tried as a heading, more than once
 def named(heading: str) -> tuple[str, int]:
     """Return the role that a heading's words name, and how weakly; or an empty role."""
-    plain = words(re.sub(r"^\d+[.)] |[(\[](?!%)[^(\[]*", " ", _plain(heading)))
+    plain = words(re.sub(r"^\d+[.)] |[(\[](?!%)[^(\[]*", " ", unicodedata.normalize("NFKC", heading[:200])))
     key = _UNIT.sub("", plain).replace(" ", "")
     return next(((role, rank) for role, rank, name in _PATTERNS if name.fullmatch(key)), ("", 0))
 

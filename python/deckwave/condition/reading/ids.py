@@ -6,13 +6,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deckwave.condition.reading.cells import (
-    MISSING,
-    QUOTES,
-    SPACE,
-    is_filled,
-    kinds,
-)
+from deckwave.condition.reading.cells import QUOTES, SPACE, is_filled, kinds
+from deckwave.io.tables.numbers import MISSING
 
 
 def keys(ids: Any) -> Any:

@@ -15,6 +15,7 @@ from deckwave.condition.reading.factors import STANDARD
 from deckwave.condition.reading.ids import keys
 from deckwave.condition.reading.ratings import REASONS
 from deckwave.errors import InputError, first_few
+from deckwave.notices import Notice
 
 Array = NDArray[Any]
 
@@ -22,15 +23,15 @@ Array = NDArray[Any]
 class Joiner:
     def __init__(self) -> None:
         self._files: list[str] = []
-        self._notes: list[str] = []
+        self._notices: list[Notice] = []
         self._rows: list[dict[str, Array]] = []  # text is kept as places in `_texts`, or -1
         self._texts: dict[str, Any] = {}
         self._left_out: list[tuple[Array, ...]] = []  # file, line, id and reason
         self._scales: dict[str, Path] = {}
         self._clashes: set[str] = set()  # keys that two bridges of one file share
         self._dated = {"year_built", "year_rebuilt"}
-        self._registers: list[int] = []
-        self._federal: list[int] = []
+        self._is_listing: list[bool] = []  # of each file
+        self._is_federal: list[bool] = []
 
     def add(self, path: Path, part: ratings.Part) -> None:
         file, kept, lines = len(self._files), part.reasons < 0, part.rows.index.to_numpy(np.int32)
@@ -49,10 +50,10 @@ class Joiner:
         self._leave(file, np.array(list(part.broken), np.int32), broken_ids, REASONS.index(ratings.DAMAGED))
         self._rows.append(rows)
         self._files.append(str(path))
-        self._notes += [f"{path.name}: {note}" for note in part.notes]
+        self._notices += [notice.about(path.name) for notice in part.notices]
         self._dated |= part.dated
-        self._registers += [file] * part.is_register
-        self._federal += [file] * part.federal
+        self._is_listing.append(part.is_listing)
+        self._is_federal.append(part.federal)
         if part.scale:
             self._scales.setdefault(part.scale, path)
 
@@ -95,7 +96,7 @@ class Joiner:
         is_known[bridge[is_rated]] = True
         for _, _, other_ids, why in self._left_out:
             is_known[bridge_of[other_ids[(why != REASONS.index(ratings.UNDER)) & (other_ids >= 0)]]] = True
-        is_listing = np.isin(file, self._registers)
+        is_listing = np.array(self._is_listing)[file]
         reasons = np.where(
             ~is_rated & is_known[bridge], np.int8(REASONS.index(ratings.NO_RATING)), np.int8(-1)
         )
@@ -113,8 +114,8 @@ class Joiner:
 
         bridge_ids = pd.Categorical.from_codes(bridge[order], spellings).remove_unused_categories()
         columns = {"bridge_id": bridge_ids, "year": year[order], "deck": deck[order]}
-        is_own = ~np.isin(file, self._federal)
-        self._note_strangers(file, bridge, is_own)
+        is_own = ~np.array(self._is_federal)[file]
+        self._warn_of_unshared_ids(file, bridge, is_own)
         is_last, outdated = np.append(np.diff(bridge[order]) != 0, True), np.zeros(len(order), bool)
         # A list of bridges lends its factors to the agency's inspections, but not to FHWA's earlier years.
         listing = np.full(len(spellings), -1)
@@ -129,14 +130,16 @@ class Joiner:
             if name in self._dated and not is_text and (later := values > columns["year"]).any():
                 outdated |= later & is_last & (values <= year.max()) & (name not in own)
                 values[later] = np.nan
-                self._notes.append(f"{name} is blanked in rows of an earlier year: {later.sum():,}")
+                sentence = f"{name} is blanked in rows of an earlier year: {later.sum():,}"
+                self._notices.append(Notice(sentence, "later_year_blanked", column=name))
             if (values >= 0 if is_text else ~np.isnan(values)).any():
                 columns[name] = self._text(name, values) if is_text else values
         if len(names_outdated := bridge_ids[outdated & is_rated[order]]):
-            self._notes.append(
+            sentence = (
                 f"{first_few(list(names_outdated))}: built or rebuilt since the last rating, and forecast from "
                 "it all the same; add a rating of the new deck"
             )
+            self._notices.append(Notice(sentence, "rebuilt_since_rating", count=len(names_outdated)))
         own_rows = order[is_own[order]]
         if "year_rebuilt" in columns and "year_built" in columns:
             columns["year_rebuilt"][columns["year_rebuilt"] <= columns["year_built"]] = np.nan
@@ -147,18 +150,18 @@ class Joiner:
             _lists_every_bridge(bridge[own_rows], year[own_rows]),
             self._left_out_table(),
             tuple(self._files),
-            tuple(self._notes),
+            tuple(self._notices),
             errors,
         )
 
-    def _note_strangers(self, file: Array, bridge: Array, is_own: Array) -> None:
+    def _warn_of_unshared_ids(self, file: Array, bridge: Array, is_own: Array) -> None:
         for place in np.unique(file[is_own]):
             inside = file == place
             if not inside.all() and not np.isin(bridge[inside], bridge[~inside]).any():
-                self._notes.append(
-                    f"{Path(self._files[place]).name}: none of its ids is in another file; "
-                    "if they list the same bridges, each is counted twice"
+                sentence = (
+                    "none of its ids is in another file; if they list the same bridges, each is counted twice"
                 )
+                self._notices.append(Notice(sentence, "no_shared_ids").about(Path(self._files[place]).name))
 
     def _bridges(self, ids: Array, year: Array) -> tuple[Array, pd.Index]:
         """Return the bridge of each id, and in order each bridge's id as its latest year writes it."""

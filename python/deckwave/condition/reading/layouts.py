@@ -38,7 +38,8 @@ def fill_down(cells: Cells, roles: dict[str, str]) -> None:
             table[name] = table[name].groupby(ids, observed=True).transform("first")
             filled.append(name)
     if filled:
-        cells.notes.append(f"{first_few(filled)}: a bridge's first row is taken to hold for its others")
+        sentence = f"{first_few(filled)}: a bridge's first row is taken to hold for its others"
+        cells.warn(sentence, "filled_down", columns=filled)
 
 
 def refuse_doubtful(cells: Cells, roles: dict[str, str], options: headings.Options) -> None:

@@ -7,12 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave.condition.inventory import GRADES, LEVEL_NAMES, RATINGS
-from deckwave.condition.reading.cells import (
-    MISSING,
-    Cells,
-    kinds,
-)
+from deckwave.condition.reading.cells import Cells, kinds
 from deckwave.errors import InputError
+from deckwave.io.tables.numbers import MISSING
 
 BLANK, NOT_APPLICABLE, OTHER, GRADE = -1, -2, -3, 10
 _RATING = re.compile(r"(?:grade )?(?:0?(\d)(?:[.,]0+)?|([a-en]))(?: ?[-:(] ?[a-z]{3}.*| [a-z]{3}.*)?")
@@ -60,9 +57,8 @@ def scale_of(cells: Cells, roles: dict[str, str], deck: NDArray[np.int8]) -> str
             "write its grades as A (the best) to E"
         )
     if deck.max() <= 5:
-        cells.notes.append(
-            "no rating is above 5, yet 9 is taken as best; if 1 to 5 stand for grades, write A to E"
-        )
+        sentence = "no rating is above 5, yet 9 is taken as best; if 1 to 5 stand for grades, write A to E"
+        cells.warn(sentence, "low_ratings")
     return RATINGS if RATINGS in first else GRADES
 
 

@@ -10,15 +10,7 @@ from numpy.typing import NDArray
 
 from deckwave.condition.inventory import CODES, COMPONENTS, GRADES, RATINGS
 from deckwave.condition.reading import codes, factors, headings, layouts, years
-from deckwave.condition.reading.cells import (
-    QUOTES,
-    SPACE,
-    Cells,
-    each,
-    is_filled,
-    paste,
-    recode,
-)
+from deckwave.condition.reading.cells import QUOTES, SPACE, Cells, each, is_filled, paste, recode
 from deckwave.condition.reading.dating import date_rows
 from deckwave.condition.reading.ids import ids_of
 from deckwave.condition.reading.marks import (
@@ -31,6 +23,7 @@ from deckwave.condition.reading.marks import (
     scale_of,
 )
 from deckwave.errors import InputError
+from deckwave.notices import Notice
 
 REASONS = (
     DAMAGED := "damaged row",
@@ -65,14 +58,17 @@ class Part:
     scale: str | None
     dated: set[str]  # the factors that hold years
     federal: bool
-    is_register: bool  # it lists bridges, with neither ratings nor years
-    notes: list[str]
+    is_listing: bool  # it lists bridges, with neither ratings nor years
+    notices: list[Notice]
 
 
 def rate(cells: Cells, path: Path, options: headings.Options, is_alone: bool) -> Part:
     if not (federal := headings.is_federal(list(cells.table))):
         absent = set(map(headings.words, options.ignore)) - set(map(headings.words, cells.table))
-        cells.notes += [f"it has no column '{name}' to ignore; check --ignore" for name in sorted(absent)]
+        for name in sorted(absent):
+            cells.warn(
+                f"it has no column '{name}' to ignore; check --ignore", "nothing_to_ignore", column=name
+            )
         years.lengthen(cells, options)
     table, roles = cells.table, headings.roles(list(cells.table), options)
     if not federal:
@@ -137,13 +133,13 @@ def rate(cells: Cells, path: Path, options: headings.Options, is_alone: bool) ->
         )
     if not federal and scale:
         _keep_worst_of_a_day(cells, rows, days, reasons)
-        _note_doubtful_ratings(cells, roles, rows, deck, reasons)
+        _warn_of_doubtful_ratings(cells, roles, rows, deck, reasons)
     broken = {
         line: "-".join(filter(None, (codes.state(place), bridge.strip(SPACE + QUOTES))))
         for line, (place, bridge) in cells.broken.items()
     }
     timed = {"year", "date", "age"} & set(roles)
-    return Part(rows, reasons, days, broken, scale, dated, federal, not timed and not scale, cells.notes)
+    return Part(rows, reasons, days, broken, scale, dated, federal, not timed and not scale, cells.notices)
 
 
 def _is_another_element(table: pd.DataFrame, roles: dict[str, str]) -> NDArray[np.bool_] | bool:
@@ -162,30 +158,28 @@ def _keep_worst_of_a_day(
     is_better = deck > deck.groupby([rows["bridge_id"], rows["year"], days], observed=True).transform("min")
     if is_better.any():
         reasons[is_better] = REASONS.index(REPEATED)
-        cells.notes.append(
-            f"where a bridge has several ratings of one date, as on line {is_better.idxmax()}, the worst is kept"
-        )
+        line = int(is_better.idxmax())
+        sentence = f"where a bridge has several ratings of one date, as on line {line}, the worst is kept"
+        cells.warn(sentence, "worst_rating_kept", line=line)
 
 
-def _note_doubtful_ratings(
+def _warn_of_doubtful_ratings(
     cells: Cells, roles: dict[str, str], rows: pd.DataFrame, deck: NDArray[np.int8], reasons: NDArray[np.int8]
 ) -> None:
     last_rated = rows["year"].where((reasons < 0) & (deck >= 0)).groupby(rows["bridge_id"], observed=True)
     is_after = (rows["year"] > last_rated.transform("max")).to_numpy()
     lost = "so its bridge is forecast from another rating or not at all"
-    for is_doubtful, doubt in (
-        (reasons == REASONS.index(UNREADABLE), f"is no rating from 0 to 9 or A to E, {lost}"),
-        ((reasons == REASONS.index(NO_ID)) & (deck >= 0), f"has no bridge id, {lost}"),
-        (reasons == REASONS.index(NO_YEAR), f"has no readable year, {lost}"),
-        (
-            (deck == NOT_APPLICABLE) & is_after,
-            "says that a rated deck has gone; if so, remove its earlier rows",
-        ),
-        (deck == 0, "is taken for a failed deck; leave it empty if it means never inspected"),
+    gone = "says that a rated deck has gone; if so, remove its earlier rows"
+    for code, is_doubtful, cause in (
+        ("not_a_rating", reasons == REASONS.index(UNREADABLE), f"is no rating from 0 to 9 or A to E, {lost}"),
+        ("no_bridge_id", (reasons == REASONS.index(NO_ID)) & (deck >= 0), f"has no bridge id, {lost}"),
+        ("no_year", reasons == REASONS.index(NO_YEAR), f"has no readable year, {lost}"),
+        ("deck_gone", (deck == NOT_APPLICABLE) & is_after, gone),
+        ("rated_zero", deck == 0, "is taken for a failed deck; leave it empty if it means never inspected"),
     ):
         if len(found := cells.table[roles["deck"]][is_doubtful]):
-            more = f" (and {len(found) - 1:,} more)" * (len(found) > 1)
-            cells.notes.append(f"line {found.index[0]}{more}: '{found.iloc[0][:40]}' {doubt}")
+            more = f" (and {len(found) - 1:,} more)" if len(found) > 1 else ""
+            cells.warn(f"line {found.index[0]}{more}: '{found.iloc[0][:40]}' {cause}", code, count=len(found))
 
 
 def _further(table: pd.DataFrame, roles: dict[str, str], options: headings.Options) -> list[str]:
@@ -228,4 +222,4 @@ def _refuse_hidden_ratings(
                 raise InputError(
                     f"has no column of deck ratings, unless it is '{name}'; give --rating-column or --ignore"
                 )
-    cells.notes.append("no column holds deck ratings; if one does, give --rating-column")
+    cells.warn("no column holds deck ratings; if one does, give --rating-column", "no_rating_column")

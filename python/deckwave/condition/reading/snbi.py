@@ -8,7 +8,7 @@ from typing import Any
 from deckwave.condition.reading.cells import Cells, encode, frame
 from deckwave.errors import InputError
 from deckwave.io import files
-from deckwave.io.tables import table as tables
+from deckwave.io.tables.cells import MAX_BYTES
 
 _ITEMS = {
     "BL01": "1", "BID01": "8", "BID02": "7", "BL04": "2", "BL02": "3", "BW01": "27", "BC01": "58", "BC02": "59",
@@ -25,7 +25,7 @@ Record = dict[str, Any]
 
 def load(path: Path) -> Cells:
     """Return a row for each bridge; its place in the list stands for its line."""
-    data = files.read_text(path, tables.MAX_TABLE_BYTES)
+    data = files.read_text(path, MAX_BYTES)
     with files.damage("SNBI JSON"):
         document = json.loads(data, object_hook=_tidy)
         lists = [[document], *document.values()] if isinstance(document, dict) else [document]

@@ -26,19 +26,15 @@ def in_cell(cell: str) -> float:
     return float(match[0]) if match else np.nan
 
 
-def _in_full(year: int) -> int:
-    return year if year > 99 else year + (1900 if year >= 70 else 2000)
-
-
 def _inspected(cell: str) -> float:
     """Return item 90, which is MMYY with or without its leading zero, as a year and a fraction."""
     if match := re.fullmatch(r"(0?[1-9]|1[0-2])(\d\d)(?:[.,]0+)?", re.sub(r"^1[,. ](?=\d{3})", "1", cell)):
-        return _in_full(int(match[2])) + (int(match[1]) - 1) / 12
+        return dates.full_year(match[2]) + (int(match[1]) - 1) / 12
     return in_cell(cell)
 
 
 def of_file(
-    path: Path, item_90: pd.Series | None, given: int | None, is_alone: bool, notes: list[str]
+    path: Path, item_90: pd.Series | None, given: int | None, is_alone: bool, cells: Cells
 ) -> int | None:
     """Return the year of a file whose rows state none."""
     if given and is_alone:
@@ -50,11 +46,12 @@ def of_file(
         min(int(np.quantile(times, 0.99, method="lower") + 0.5), date.today().year) if len(times) else None
     )
     if match := _FHWA_NAME.search(path.name):
-        year = _in_full(int(match[1] or match[2]))
+        year = dates.full_year(match[1] or match[2])
         if latest and latest > year + 1:
-            notes.append(
+            sentence = (
                 f"its name says {year}, but it holds inspections of about {latest}; check it, or give --year"
             )
+            cells.warn(sentence, "year_contradicted", year=year, inspected=latest)
         return year
     for name in (path.name, *(folder.name for folder in path.absolute().parents[: 2 if latest else 1])):
         found = {int(year) for year in YEAR.findall(name) if 1950 < int(year) <= date.today().year + 1}
@@ -63,12 +60,14 @@ def of_file(
             and (not latest or -1 <= min(found) - latest <= 2)
             and not (given and name != path.name)
         ):
-            notes.append(f"the year {min(found)} comes from the name '{name}'; give --year if that is wrong")
+            sentence = f"the year {min(found)} comes from the name '{name}'; give --year if that is wrong"
+            cells.warn(sentence, "year_from_name", year=min(found))
             return min(found)
     if latest and not given:
-        notes.append(
+        sentence = (
             f"the year {latest} is judged from its latest inspection dates; give --year if that is wrong"
         )
+        cells.warn(sentence, "year_from_inspections", year=latest)
     return given or latest
 
 
@@ -120,7 +119,7 @@ def lengthen(cells: Cells, options: Options) -> None:
         year=pd.Categorical.from_codes(columns, list(map(str, by_year))),
         **{options.rating_column or "deck": pd.Categorical(ratings)},
     )
-    cells.notes.append(f"each rating under {min(by_year)} to {max(by_year)} counts as a row")
+    cells.warn(f"each rating under {min(by_year)} to {max(by_year)} counts as a row", "column_a_year")
 
 
 def merge_dated(cells: Cells, names: list[str], years: Floats) -> None:

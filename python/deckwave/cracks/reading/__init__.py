@@ -1,0 +1,1 @@
+"""From loggers' exports and hand-kept sheets to gauges."""

@@ -7,13 +7,13 @@ import numpy as np
 from deckwave.cracks.reading import headings
 from deckwave.cracks.reading.columns import Column
 from deckwave.cracks.reading.headings import MM_PER_UNIT, WIRE_UNITS
-from deckwave.cracks.reading.sheets import quoted
 from deckwave.errors import InputError
+from deckwave.io.tables.headings import quoted, same
 
 
 def named(columns: Sequence[Column], name: str) -> list[Column]:
     """Return the columns that a user's name means: a whole heading first, and of a gauge's columns its width."""
-    found = [column for column in columns if headings.same(column.heading) == headings.same(name)]
+    found = [column for column in columns if same(column.heading) == same(name)]
     return found or [column for column in columns if column.is_named(name)]
 
 

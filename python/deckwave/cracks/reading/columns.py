@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
 
@@ -12,28 +12,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from deckwave.cracks.reading import headings, sheets
-from deckwave.cracks.reading.sheets import Sheet
+from deckwave.cracks.reading import headings
+from deckwave.cracks.reading.sheets import DatedTable
 from deckwave.cracks.reading.times import TEXT, report_undated, sample_of, time_cells
 from deckwave.errors import InputError
 from deckwave.io.tables import dates
 from deckwave.io.tables.dates import Floats
+from deckwave.io.tables.headings import same
+from deckwave.io.tables.numbers import MINUS, PLAIN, Notation, is_number, telling_cells
+from deckwave.io.tables.table import cell_error
 
 MAX_GAUGES = 1024
 
-_PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _WITH_UNIT = r"([-+\d.,]+) ?([^\d\s.,]{1,11})\.?"
 _ZONE = re.compile(
     r"(?i)(?<![a-z])(?:(?:utc|gmt)(?: ?[-+\u2212]\d\d?(?::?\d\d)?)?|[a-z]{1,3}[sde]t)(?![a-z])"
 )
-_GROUPED = r"[-+]?\d+[., ]\d{3}[.,]\d+"
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     """The cells of one quantity at one place. `group` is the gauge's name in a table with a row for each."""
 
-    sheet: Sheet
+    sheet: DatedTable
     position: int
     rows: NDArray[np.intp]
     time_s: Floats  # of every row of the sheet
@@ -64,11 +65,9 @@ class Column:
     @cached_property
     def values(self) -> Floats:
         """The cells as numbers in `unit`, NaN where they are none."""
-        text, scale = (
-            self.cells.str.replace("\N{MINUS SIGN}", "-"),
-            np.full(len(self.rows), headings.multiple(self.label)),
-        )
-        odd = ~_matches(text, _PLAIN)
+        text = self.cells.str.replace(MINUS, "-")
+        scale = np.full(len(self.rows), headings.multiple(self.label))
+        odd = ~_matches(text, PLAIN)
         # Accountants' negatives, and the wide digits of East Asian keyboards.
         text[odd] = (
             text[odd]
@@ -85,52 +84,46 @@ class Column:
                 continue
             text[cells.index] = cells
         # Widths in mm and temperatures never reach a thousand, so there `2,376` can only have decimals.
-        if (
-            self.unit in ("um", *headings.WIRE_UNITS)
-            or (self.kind == "other" and not self.unit)
-            or _matches(text[odd], _GROUPED).any()
-        ):
-            return np.asarray(scale * self._large(text), np.float64)
+        may_be_large = self.unit in ("um", *headings.WIRE_UNITS) or (self.kind == "other" and not self.unit)
+        if may_be_large or _matches(text[odd], r"[-+]?\d+[., ]\d{3}[.,]\d+").any():
+            return np.asarray(scale * self._large(text.tolist()), np.float64)
         text = text.str.replace(",", ".")
-        plain = pa.array(text.where(_matches(text, _PLAIN))).cast(pa.float64())
+        plain = pa.array(text.where(_matches(text, PLAIN))).cast(pa.float64())
         return np.asarray(scale * plain.to_numpy(zero_copy_only=False), np.float64)
 
-    def _large(self, text: pd.Series) -> Floats:
-        is_number = _matches(text, sheets.NUMBER)
-        # `0,3` in any other column settles what `1,200` means in this one.
-        others = (cell for column in self.sheet.table.columns for cell in column[:50])
-        witnesses = [cell for cell in others if re.fullmatch(r"-?\d+[.,](?:\d\d?|\d{4,})|-?0[.,]\d+", cell)]
-        table = replace(
-            self.sheet.table,
-            headings=[self.heading, ""],
-            columns=[text.where(is_number, "").tolist(), witnesses],
-            lines=np.asarray(self.sheet.table.lines)[self.rows].tolist(),
+    def _large(self, cells: list[str]) -> Floats:
+        table = self.sheet.table
+        return Notation.of([cells, telling_cells(table.columns)], table.separator).read(
+            cells,
+            lambda row, cause: cell_error(self.line(row), cells[row], self.heading, cause),
+            skip_text=True,
         )
-        return table.numbers([0, 1])[0]
+
+    def line(self, row: int) -> int:
+        return self.sheet.table.lines[int(self.rows[row])]
 
     def is_named(self, name: str) -> bool:
+        heading, group = self.heading, self.group
         forms = (
-            self.heading,
-            headings.without_unit(self.heading),
-            self.heading.partition(",")[0],
-            self.group,
+            heading,
+            headings.without_unit(heading),
+            heading.partition(",")[0],
+            group,
+            f"{group} {heading}",
         )
-        return headings.same(name) in {
-            *map(headings.same, forms),
-            headings.same(f"{self.group} {self.heading}"),
-        } - {""}
+        return same(name) in set(map(same, forms)) - {""}
 
 
 @dataclass(frozen=True)
 class Columns:
     """The columns of a sheet. Their times are on one clock, `offset_s` ahead of UTC; NaN if that is unknown."""
 
-    sheet: Sheet
+    sheet: DatedTable
     all: list[Column]
     offset_s: float
 
 
-def of(sheet: Sheet, time_column: str | None, date_order: str | None, zone: tzinfo | None) -> Columns:
+def of(sheet: DatedTable, time_column: str | None, date_order: str | None, zone: tzinfo | None) -> Columns:
     table = sheet.table
     used, cells = time_cells(sheet, time_column)
     times = dates.parse(cells, date_order, lambda row: f"line {table.lines[row]}")
@@ -176,7 +169,7 @@ def _matches(text: pd.Series, pattern: str) -> NDArray[np.bool_]:
     return np.asarray(pc.match_substring_regex(pa.array(text), f"^(?:{pattern})$"), bool)
 
 
-def _unit(sheet: Sheet, c: int, sample: list[str]) -> str:
+def _unit(sheet: DatedTable, c: int, sample: list[str]) -> str:
     in_cells = (match[2] for cell in sample[:20] if (match := re.fullmatch(_WITH_UNIT, cell)))
     stated = [
         *map(headings.unit_named, sheet.details[c]),
@@ -186,7 +179,7 @@ def _unit(sheet: Sheet, c: int, sample: list[str]) -> str:
     return next(filter(None, stated), "")
 
 
-def _label_columns(sheet: Sheet, samples: dict[int, list[str]], clock_s: Floats) -> list[int]:
+def _label_columns(sheet: DatedTable, samples: dict[int, list[str]], clock_s: Floats) -> list[int]:
     """Return the columns that say which gauge a row belongs to."""
     table = sheet.table
     whole = [
@@ -205,16 +198,14 @@ def _label_columns(sheet: Sheet, samples: dict[int, list[str]], clock_s: Floats)
     labels = [
         c
         for c in labels
-        if (measured or not any(map(sheets.is_number, samples[c])))
+        if (measured or not any(map(is_number, samples[c])))
         and (repeats > 0.2 or len(set(table.columns[c])) <= 0.7 * len(clock_s))
     ]
     varied = [c for c in labels if len(samples[c]) > 1]
     if varied or repeats < 0.3:
         return varied or labels[-1:]
     for c in whole:
-        is_name = (
-            not any(map(sheets.is_number, samples[c])) or headings.kind(table.headings[c], "") == "unknown"
-        )
+        is_name = not any(map(is_number, samples[c])) or headings.kind(table.headings[c], "") == "unknown"
         rows = pd.DataFrame({"time": clock_s, "name": table.columns[c]})
         if (
             is_name
@@ -239,7 +230,7 @@ def _groups(keys: pd.DataFrame, dated: NDArray[np.bool_]) -> Iterator[tuple[list
 
 
 def _one_clock(
-    sheet: Sheet, used: list[int], times: dates.Times, zone: tzinfo | None, keys: pd.DataFrame
+    sheet: DatedTable, used: list[int], times: dates.Times, zone: tzinfo | None, keys: pd.DataFrame
 ) -> tuple[Floats, float]:
     """Return the times at the offset of the earliest, so that daylight saving leaves no jump, and that offset."""
     clock_s, offset_s = times.clock_s, times.offset_s.copy()

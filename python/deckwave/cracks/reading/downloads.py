@@ -10,9 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from deckwave.cracks.gauges import Channel, Gauge
-from deckwave.cracks.reading import headings
 from deckwave.cracks.reading.columns import Column
 from deckwave.errors import first_few
+from deckwave.io.tables.headings import same
+from deckwave.notices import Notice
 
 _LONGEST_PAUSE = pd.Timedelta(days=62)
 
@@ -23,7 +24,7 @@ def channel_of(column: Column, zero_mm: float) -> Channel:
     toa5 = re.match(r"(TOA5 .*?CR\S+ \d+) .* (\S+)$", first)
     hobo = re.search(r"LGR S/N: ?\d+", column.heading)
     logger = " ".join(toa5.groups()) if toa5 else hobo[0] if hobo else ""
-    return Channel(logger, headings.same(f"{column.group} {column.heading}"), zero_mm)
+    return Channel(logger, same(f"{column.group} {column.heading}"), zero_mm)
 
 
 def _in_order(pieces: list[pd.Series]) -> pd.Series:
@@ -40,13 +41,15 @@ def _joined(parts: list[tuple[Gauge, Channel]]) -> Gauge:
         for name in dict.fromkeys(name for gauge in gauges for name in gauge.drivers)
     }
     files = first_few(Path(gauge.source).name for gauge in gauges)
-    notes = dict.fromkeys(note for gauge in gauges for note in gauge.notes)
+    joined = Notice(
+        f"joined {len(gauges)} downloads of one logger: {files}", "downloads_joined", count=len(gauges)
+    )
     return replace(
         first,
         width_mm=_in_order(widths_mm),
         temperature_c=_in_order(temperatures) if temperatures else None,
         drivers=drivers,
-        notes=(f"joined {len(gauges)} downloads of one logger: {files}", *notes),
+        notes=(joined, *dict.fromkeys(notice for gauge in gauges for notice in gauge.notes)),
     )
 
 
@@ -54,7 +57,7 @@ def join_downloads(gauges: list[Gauge]) -> list[Gauge]:
     """Join what serial numbers show to be one gauge, and warn of what only looks like one."""
     alike: dict[tuple[str, str], list[tuple[Gauge, Channel]]] = {}
     for gauge in gauges:
-        if channel := gauge._channel:
+        if channel := gauge.channel:
             alike.setdefault((channel.logger, channel.heading), []).append((gauge, channel))
     instead: dict[Gauge, Gauge | None] = {}
     for (logger, _), parts in alike.items():
@@ -66,6 +69,9 @@ def join_downloads(gauges: list[Gauge]) -> list[Gauge]:
             if abs(after.width_mm.index[0] - before.width_mm.index[-1]) < _LONGEST_PAUSE and (
                 after.width_mm.index[0] - before.width_mm.index[0] > _LONGEST_PAUSE
             ):
-                doubt = f"starts where {Path(before.source).name} ends; if they are one gauge, put both in one file"
-                instead[after] = replace(after, notes=(*after.notes, doubt))
+                file = Path(before.source).name
+                sentence = f"starts where {file} ends; if they are one gauge, put both in one file"
+                instead[after] = replace(
+                    after, notes=(*after.notes, Notice(sentence, "may_continue", file=file))
+                )
     return [kept for gauge in gauges if (kept := instead.get(gauge, gauge))]

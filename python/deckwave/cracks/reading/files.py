@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TypedDict, Unpack
@@ -19,10 +18,11 @@ from deckwave.cracks.reading.causes import Causes, offer
 from deckwave.cracks.reading.columns import Column, Columns
 from deckwave.cracks.reading.downloads import channel_of
 from deckwave.cracks.reading.headings import MM_PER_UNIT, WIRE_UNITS
-from deckwave.cracks.reading.sheets import quoted
 from deckwave.errors import InputError
 from deckwave.io import files
 from deckwave.io.tables import dates
+from deckwave.io.tables.headings import quoted, same
+from deckwave.notices import Notice
 
 MAX_ASSUMED_MM = 150.0  # the travel of a long crackmeter
 MAX_ASSUMED_MOVEMENT_MM = 25.0
@@ -60,15 +60,31 @@ def read(
 ) -> list[Gauge]:
     """Return the crack gauges in a CSV, Excel, TOA5 or HOBO file, with widths in mm and temperatures in °C.
 
-    `gauge_factor` is in mm a digit. `date_order` (dmy, mdy or ymd) and `timezone` serve where a file does not
-    settle them. Each gauge's `notes` say what was assumed and dropped.
+    Each gauge's `notes` warn of what was assumed and dropped. Names match whatever their case and spaces.
+
+    Args:
+        column: the heading, gauge or sheet to read, or several. By default, every gauge.
+        temperature: the temperature's heading, or `none`.
+        temperature_file: another logger's file of temperatures and drivers.
+        drivers: the headings of further causes of movement, such as a water level.
+        time_column: the heading of the dates, if they are not in the first column that holds any.
+        unit: mm, um, cm, m, in, mil, digits or hz. It overrides the file.
+        gauge_factor: mm a vibrating-wire digit, or mm a volt, mV or mA.
+        date_order: dmy, mdy or ymd, where the dates do not settle it.
+        timezone: of times that state none, such as `Europe/Vienna` or `+02:00`.
+        sheet: the one sheet of a workbook to read.
+
+    >>> _ = Path("pier.csv").write_text("Date;Width (in)\\n13.03.2024;0,01\\n20.03.2024;0,02\\n")
+    >>> (gauge,) = dw.cracks.read("pier.csv")
+    >>> gauge.name, gauge.width_mm.tolist()
+    ('pier', [0.254, 0.508])
     """
     if not isinstance(path, str | PathLike):
         raise InputError(f"needs a file's path, not a {type(path).__name__}; save a table with to_csv first")
     path, names = Path(path), _listed(column)
     unit = _checked_unit(unit, gauge_factor)
     zone = None if timezone is None else dates.zone(timezone)
-    order = None if date_order is None else date_order.strip().lower()
+    order = dates.order_named(date_order)
     weather: list[Columns] = []
     if temperature_file is not None:
         with files.naming(Path(temperature_file)):
@@ -82,7 +98,9 @@ def read(
         if time_column is None:
             parts = [part for whole in parts for part in sheets.side_by_side(whole)]
         tables = [columns.of(part, time_column, order, zone) for part in parts]
-        chosen, notes = _chosen(tables, names, [*_listed(drivers), *_listed(temperature)], unit, gauge_factor)
+        chosen, notices = _chosen(
+            tables, names, [*_listed(drivers), *_listed(temperature)], unit, gauge_factor
+        )
         causes = Causes(tables, weather, temperature, _listed(drivers))
         gauges = []
         for one, name in zip(chosen, _names(chosen, path), strict=True):
@@ -91,23 +109,23 @@ def read(
             gauge = replace(gauge, source=str(path), utc_offset=_offset_text(table.offset_s))
             if not gauge.problem:
                 gauge = causes.added(gauge, one, [c for c in chosen if c.sheet is one.sheet], table)
-            gauges.append(replace(gauge, notes=(*one.sheet.notes, *notes, *gauge.notes)))
-        unscaled = [
-            gauge.problem
-            for gauge in gauges
-            if "--unit" in gauge.problem or "--gauge-factor" in gauge.problem
-        ]
-        if unscaled and all(gauge.problem for gauge in gauges):
-            raise InputError(unscaled[0])
+            gauges.append(replace(gauge, notes=(*one.sheet.notices, *notices, *gauge.notes)))
+        problems = [gauge.problem for gauge in gauges]
+        unscaled = [each for each in problems if isinstance(each, Notice) and each.code == "no_scale"]
+        if unscaled and all(problems):
+            raise InputError(str(unscaled[0]))
         return gauges
 
 
 def read_each(paths: Iterable[Path], **options: Unpack[ReadOptions]) -> tuple[list[Gauge], list[str]]:
     """Return the gauges of files and folders, and the errors of the files that could not be read."""
-    weather = options.get("temperature_file")
-    found, errors = files.each_file(
-        paths, partial(read, **options), besides=[Path(weather)] if weather else []
-    )
+    given, weather = list(paths), options.get("temperature_file")
+
+    def read_one(path: Path) -> list[Gauge]:
+        folder = "" if path in given else str(path.parent)
+        return [replace(gauge, folder=folder) for gauge in read(path, **options)]
+
+    found, errors = files.each_file(given, read_one, besides=[Path(weather)] if weather else [])
     return [gauge for gauges in found for gauge in gauges], errors
 
 
@@ -128,14 +146,12 @@ def _checked_unit(unit: str | None, gauge_factor: float | None) -> str:
 
 def _chosen(
     tables: list[Columns], names: list[str], causes: list[str], unit: str, gauge_factor: float | None
-) -> tuple[list[Column], list[str]]:
+) -> tuple[list[Column], list[Notice]]:
     every = [column for table in tables for column in table.all]
     chosen: list[Column] = []
     passed: list[Column] = []
     for name in names:
-        found = choosing.named(every, name) or [
-            c for c in every if headings.same(c.sheet.name) == headings.same(name)
-        ]
+        found = choosing.named(every, name) or [c for c in every if same(c.sheet.name) == same(name)]
         if not found:
             raise InputError(f"has no column '{name}'; give --column one of {offer(every)}")
         found = [c for c in found if c.kind == "crack"] or [c for c in found if c.kind == "unknown"] or found
@@ -145,16 +161,17 @@ def _chosen(
         found, others = choosing.gauges(free, wire=gauge_factor is not None or unit in WIRE_UNITS)
         chosen, passed = chosen + found, passed + others
     if not chosen:
-        hint = "; to use its temperature, give it as --temperature-file" * any(
-            c.kind == "temperature" for c in every
-        )
+        has_temperature = any(c.kind == "temperature" for c in every)
+        hint = "; to use its temperature, give it as --temperature-file" if has_temperature else ""
         raise InputError(f"has no column of crack widths among {offer(every)}; name one with --column{hint}")
-    notes = [
-        f"did not take {quoted(f'{c.group} {c.heading}'.strip() for c in passed)} for gauges; --column reads them"
-    ] * bool(passed)
+    notices = []
+    if unread := [f"{c.group} {c.heading}".strip() for c in passed]:
+        sentence = f"did not take {quoted(unread)} for gauges; --column reads them"
+        notices.append(Notice(sentence, "columns_not_read", columns=unread))
     if gauge_factor is not None and len(chosen) > 1:
-        notes.append("one --gauge-factor served all gauges; to give each its own, read it with --column")
-    return chosen, notes
+        sentence = "one --gauge-factor served all gauges; to give each its own, read it with --column"
+        notices.append(Notice(sentence, "gauge_factor_shared"))
+    return chosen, notices
 
 
 def _names(chosen: list[Column], path: Path) -> list[str]:
@@ -170,9 +187,9 @@ def _names(chosen: list[Column], path: Path) -> list[str]:
         [f"{c.sheet.name if many_sheets else ''} {c.group} {c.heading}" for c in chosen],
         [f"{c.sheet.name} {c.group} {c.heading} #{number}" for number, c in enumerate(chosen, 1)],
     ):
-        counts = Counter(map(headings.same, names))
+        counts = Counter(map(same, names))
         names = [
-            name if counts[headings.same(name)] == 1 else " ".join(long.split())
+            name if counts[same(name)] == 1 else " ".join(long.split())
             for name, long in zip(names, longer, strict=True)
         ]
     return names
@@ -192,51 +209,64 @@ def _gauge(column: Column, name: str, unit: str, gauge_factor: float | None) -> 
     stated = column.unit if column.unit in (*MM_PER_UNIT, *WIRE_UNITS) else _title_unit(column)
     used = unit or stated or ("digits" if gauge_factor is not None else "")
     readings = screening.numbers(column if used == column.unit or not used else replace(column, unit=used))
-    notes, values = readings.notes, readings.values
     if stated and used != stated:
-        notes.append(f"read as {used}, as --unit says, though the file says {stated}")
-    if readings.problem:
-        pass
-    elif used in WIRE_UNITS and gauge_factor is None:
-        readings.problem = (
-            f"'{column.heading}' is in vibrating-wire {used}; give --gauge-factor in mm a digit, from the gauge's "
+        readings.warn(f"read as {used}, as --unit says, though the file says {stated}", "unit_overridden")
+    if problem := readings.problem or _lacks_scale(column, readings.values, used, gauge_factor):
+        empty = pd.Series([], dates.index(np.empty(0)), np.float64, "width_mm")
+        return Gauge(name, empty, notes=tuple(readings.notices), problem=problem)
+    if used in WIRE_UNITS and gauge_factor is not None:
+        readings.values = (readings.values**2 / 1000 if used == "hz" else readings.values) * gauge_factor
+    elif used:
+        readings.values = readings.values * MM_PER_UNIT[used]
+        if gauge_factor is not None:
+            readings.warn(
+                f"--gauge-factor was not used, as the readings are in {used}", "gauge_factor_unused"
+            )
+    else:
+        readings.warn(
+            "the file states no unit, so mm is assumed; if that is wrong, give --unit", "unit_assumed"
+        )
+    screening.drop_stuck(readings)
+    screening.drop_spikes(readings, coarsest=0.1, absurd=10.0)
+    width_mm, zero_mm = readings.series("width_mm"), 0.0
+    written_s = column.time_s[column.rows][(column.cells != "").to_numpy(bool)]
+    if written_s.min() < readings.time_s[0] - _WEEK_S:
+        day = width_mm.index[0].date()
+        readings.warn(f"its first usable reading, where --initial-width applies, is on {day}", "late_start")
+    if used in WIRE_UNITS:
+        zero_mm = width_mm.iloc[0]
+        sentence = f"widths are changes since the first reading, at {gauge_factor:g} mm a digit"
+        readings.warn(sentence, "relative_widths", gauge_factor=gauge_factor)
+    return Gauge(name, width_mm - zero_mm, notes=tuple(readings.notices), channel=channel_of(column, zero_mm))
+
+
+def _lacks_scale(
+    column: Column, values: dates.Floats, unit: str, gauge_factor: float | None
+) -> Notice | None:
+    """Return why a column's values cannot be turned into mm, if they cannot."""
+    if unit in WIRE_UNITS and gauge_factor is None:
+        cause = (
+            f"is in vibrating-wire {unit}; give --gauge-factor in mm a digit, from the gauge's "
             "calibration sheet, or pick a column of widths with --column"
         )
-    elif used in WIRE_UNITS and gauge_factor is not None:
-        readings.values = (values**2 / 1000 if used == "hz" else values) * gauge_factor
-    elif used:
-        readings.values = values * MM_PER_UNIT[used]
-        notes += [f"--gauge-factor was not used, as the readings are in {used}"] * (gauge_factor is not None)
+    elif unit:
+        return None
     elif headings.is_electrical(column.label) or "V" in column.sheet.details[column.position]:
-        readings.problem = (
-            f"'{column.heading}' is an electrical signal; give --gauge-factor in mm a unit of it, from the "
+        cause = (
+            "is an electrical signal; give --gauge-factor in mm a unit of it, from the "
             "gauge's calibration sheet, or --unit if the logger has already converted it"
         )
     elif (
         abs(middle := np.median(values)) > MAX_ASSUMED_MM
         or np.ptp(np.quantile(values, [0.1, 0.9], method="nearest")) > MAX_ASSUMED_MOVEMENT_MM
     ):
-        readings.problem = (
-            f"'{column.heading}' states no unit, and its values (around {middle:g}) are too large or move too far "
+        cause = (
+            f"states no unit, and its values (around {middle:g}) are too large or move too far "
             "for mm; give --unit, or --gauge-factor for vibrating-wire digits"
         )
     else:
-        notes.append("the file states no unit, so mm is assumed; if that is wrong, give --unit")
-    if readings.problem:
-        empty = pd.Series([], dates.index(np.empty(0)), np.float64, "width_mm")
-        return Gauge(name, empty, notes=tuple(notes), problem=readings.problem)
-    screening.drop_stuck(readings)
-    screening.drop_spikes(readings, coarsest=0.1, absurd=10.0)
-    width_mm = readings.series("width_mm")
-    written_s = column.time_s[column.rows][(column.cells != "").to_numpy(bool)]
-    if written_s.min() < readings.time_s[0] - _WEEK_S:
-        notes.append(
-            f"its first usable reading, where --initial-width applies, is on {width_mm.index[0].date()}"
-        )
-    zero_mm = width_mm.iloc[0] if used in WIRE_UNITS else 0.0
-    if used in WIRE_UNITS:
-        notes.append(f"widths are changes since the first reading, at {gauge_factor:g} mm a digit")
-    return Gauge(name, width_mm - zero_mm, notes=tuple(notes), _channel=channel_of(column, zero_mm))
+        return None
+    return Notice(f"'{column.heading}' {cause}", "no_scale")
 
 
 def _offset_text(offset_s: float) -> str:

@@ -2,6 +2,10 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+
+from deckwave.io.tables import headings
+from deckwave.io.tables.headings import same
 
 MM_PER_UNIT = {"mm": 1.0, "um": 1e-3, "cm": 10.0, "m": 1e3, "in": 25.4, "mil": 0.0254}
 WIRE_UNITS = ("digits", "hz")
@@ -53,22 +57,23 @@ _LABEL = (
     "|series|variable|parameter|capteur|fissure|messstelle|monitor)(?: (?:id|name|no|nr|number|ref|label|tag))?"
     "|id|name|tag|label"
 )
+_RESPELLINGS = (
+    (r"\(?(?:lgr|sen) s/n: ?\d*|#\d{5,}", " "),  # the serial numbers that HOBOware adds
+    (r"(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])", " "),
+    (r"(?:[°º˚*\ufffd]|\bdeg(?:rees?)?)[ _.]?(?=[cf]\b)", " deg"),
+    ("[µμ]", "u"),
+    ("℃", " degc"),
+    ("℉", " degf"),
+    ("%", " rh "),
+    (r"(?<=[mn])\s?/\s?(?=(?:s|min|h|hr|d|day|wk|week|mo|month|a|y|yr|year|m)\b)", " per "),
+    ("[\u0300-\u036f]", ""),  # accents
+)
 
 
-def same(name: str) -> str:
-    """Return a name without the letter case and spacing that users cannot see or do not repeat."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
+@lru_cache(1 << 12)
 def words(heading: str) -> str:
-    """Return a heading as plain lower-case words, without the serial numbers that HOBOware adds."""
-    text = re.sub(r"\(?(?:LGR|SEN) S/N: ?\d*|#\d{5,}", " ", heading[:300])
-    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])", " ", text).lower()
-    text = re.sub("[µμ]", "u", re.sub(r"(?:[°º˚*\ufffd]|\bdeg(?:rees?)?)[ _.]?(?=[cf]\b)", " deg", text))
-    text = text.replace("℃", " degc").replace("℉", " degf").replace("%", " rh ")
-    text = re.sub(r"(?<=[mn])\s?/\s?(?=(?:s|min|h|hr|d|day|wk|week|mo|month|a|y|yr|year|m)\b)", " per ", text)
-    text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
-    return " ".join(re.findall(r"[^\W_]+", text))
+    """Return a heading as plain lower-case words, with its symbols spelt out."""
+    return headings.words(unicodedata.normalize("NFD", heading), _RESPELLINGS)
 
 
 def unit_named(text: str) -> str:
@@ -109,10 +114,11 @@ def kind(heading: str, unit: str) -> str:
     """Return `temperature`, `other`, `crack`, or `unknown` for a heading that could be a gauge's name."""
     is_crack, is_length = _has(_CRACK, heading), unit in MM_PER_UNIT
     # Beside a crack's own name, these say where it is, as in "Crack at level 2".
-    place = (
-        "level|water|row|v|sample" if is_crack else r"(?:level|row|v|sample) \d+|water (?!level)" * is_length
-    )
-    rest = re.sub(rf"\b(?:{place})\b", "", words(heading))
+    rest = words(heading)
+    if is_crack:
+        rest = re.sub(r"\b(?:level|water|row|v|sample)\b", "", rest)
+    elif is_length:
+        rest = re.sub(r"\b(?:(?:level|row|v|sample) \d+|water (?!level))\b", "", rest)
     measures_heat = _has(_TEMPERATURE, heading) and not _has("corr[a-z]*|comp[a-z]*", heading)
     if unit in TEMPERATURE_UNITS or (measures_heat and not is_length and unit not in WIRE_UNITS):
         return "other" if _has("dew[a-z]*|std|ohms?|rh|mv|volts?|flag|status", heading) else "temperature"

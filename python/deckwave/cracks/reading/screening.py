@@ -1,7 +1,7 @@
 """Taking out of a column what is not a measurement, and saying what was taken."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from scipy.ndimage import maximum_filter1d, median_filter
 from deckwave.cracks.reading.columns import Column
 from deckwave.io.tables import dates
 from deckwave.io.tables.dates import Floats
+from deckwave.notices import Notice
 
 TEMPERATURE_RANGE_C = (-60.0, 90.0)
 SPIKE_CHANGES = 12
@@ -24,17 +25,20 @@ _UNSET_CLOCKS = [f"{year}-01-01" for year in (1900, 1904, 1970, 1980, 1990, 2000
 
 @dataclass
 class Readings:
-    """Values in the order of their times, and notes on those that were dropped."""
+    """Values in the order of their times, and notices of those that were dropped."""
 
     time_s: Floats
     values: Floats
-    notes: list[str]
+    notices: list[Notice] = field(default_factory=list)
     problem: str = ""
 
-    def drop(self, bad: NDArray[np.bool_], what: str) -> None:
-        if bad.any():
+    def warn(self, sentence: str, code: str, **values: object) -> None:
+        self.notices.append(Notice(sentence, code, **values))
+
+    def drop(self, bad: NDArray[np.bool_], what: str, code: str) -> None:
+        if count := int(bad.sum()):
             first = f"{self.values[bad][0]:g} at {_when(self.time_s[bad][0])}"
-            self.notes.append(f"dropped {bad.sum():,} {what} (the first: {first})")
+            self.warn(f"dropped {count:,} {what} (the first: {first})", code, count=count)
             self.time_s, self.values = self.time_s[~bad], self.values[~bad]
 
     def series(self, name: str) -> pd.Series:
@@ -44,7 +48,9 @@ class Readings:
             groups = series.groupby(level=0)
             differing = int((groups.max() > groups.min()).sum())
             how = f"; at {differing:,} time(s) they differ, and the median is used" if differing else ""
-            self.notes.append(f"merged {repeats:,} reading(s) that repeat a time{how}")
+            self.warn(
+                f"merged {repeats:,} reading(s) that repeat a time{how}", "repeated_times", count=repeats
+            )
             return groups.median()
         return series
 
@@ -53,17 +59,17 @@ def numbers(column: Column) -> Readings:
     """Return a column's readings without words such as NAN and codes such as -9999."""
     values, time_s = column.values, column.time_s[column.rows]
     written, is_number = (column.cells != "").to_numpy(bool), np.isfinite(values)
-    notes = []
-    if len(words := np.flatnonzero(written & ~is_number)):
-        first = f"'{column.cells[words[0]][:40]}' on line {column.sheet.table.lines[column.rows[words[0]]]}"
-        notes.append(f"dropped {len(words):,} cell(s) with no number (the first: {first})")
-    if (np.diff(time_s[is_number]) < 0).any():
-        notes.append("sorted the readings by time")
     order = np.flatnonzero(is_number)[np.argsort(time_s[is_number], kind="stable")]
-    readings = Readings(time_s[order], values[order], notes)
+    readings = Readings(time_s[order], values[order])
+    if count := len(words := np.flatnonzero(written & ~is_number)):
+        first = f"'{column.cells[words[0]][:40]}' on line {column.line(words[0])}"
+        readings.warn(
+            f"dropped {count:,} cell(s) with no number (the first: {first})", "not_numbers", count=count
+        )
+    if (np.diff(time_s[is_number]) < 0).any():
+        readings.warn("sorted the readings by time", "sorted")
     _drop_misdated(readings, order)
-    codes = _is_code(readings.values)
-    readings.drop(codes, "error code(s)")
+    readings.drop(_is_code(readings.values), "error code(s)", "error_codes")
     good, total = len(readings.values), int(written.sum())
     if not good:
         readings.problem = (
@@ -76,7 +82,7 @@ def numbers(column: Column) -> Readings:
     if good < total / 10 and (good < during / 5 or good < 10):
         readings.problem = f"dead channel: only {good:,} of {total:,} cells hold a reading"
     elif np.count_nonzero(tried_s > readings.time_s[-1]) >= max(5, total / 50):
-        notes.append(f"the channel gives no reading after {_when(readings.time_s[-1])}")
+        readings.warn(f"the channel gives no reading after {_when(readings.time_s[-1])}", "channel_stopped")
     return readings
 
 
@@ -97,11 +103,13 @@ def _drop_misdated(readings: Readings, rows: NDArray[np.intp]) -> None:
         is_unset = start[:10] in _UNSET_CLOCKS and time_s[main[0]] - time_s[run[-1]] > 1000 * _DAY_S
         is_slip = time_s[run[0]] > time.time() + _DAY_S or (is_among and len(run) <= 3)
         bad[run] = is_unset or (is_few and is_slip)
-    readings.drop(bad, "reading(s) whose date cannot be right")
+    readings.drop(bad, "reading(s) whose date cannot be right", "misdated")
     gaps_s = np.diff(readings.time_s)
     if gaps_s.max() > max(300 * _DAY_S, gaps_s.sum() / 2):
         since, until = (_when(one)[:10] for one in readings.time_s[gaps_s.argmax() :][:2])
-        readings.notes.append(f"has no readings from {since} to {until}, most of its span; check both dates")
+        readings.warn(
+            f"has no readings from {since} to {until}, most of its span; check both dates", "long_gap"
+        )
 
 
 def temperature(column: Column) -> Readings:
@@ -112,12 +120,14 @@ def temperature(column: Column) -> Readings:
     unit, middle = column.unit, np.median(readings.values)
     if unit not in ("c", "f", "k") and (45 < middle < 130 or 230 < middle < 340):
         unit = "f" if middle < 130 else "k"
-        readings.notes.append(f"states no unit and is too warm for °C, so {unit.upper()} is assumed")
+        readings.warn(
+            f"states no unit and is too warm for °C, so {unit.upper()} is assumed", "temperature_unit_assumed"
+        )
     if unit in ("f", "k"):
         readings.values = (readings.values - 32) / 1.8 if unit == "f" else readings.values - 273.15
     low, high = TEMPERATURE_RANGE_C
     impossible = (readings.values < low) | (readings.values > high)
-    readings.drop(impossible, "impossible value(s)")
+    readings.drop(impossible, "impossible value(s)", "impossible_temperatures")
     if impossible.mean() > 0.9:
         readings.problem = "dead sensor; a width that the logger corrects with it is wrong too"
     drop_spikes(readings, coarsest=2.0, absurd=40.0, least=15.0)
@@ -146,21 +156,21 @@ def drop_spikes(readings: Readings, coarsest: float, absurd: float, least: float
     last = np.logical_and.accumulate(far[::-1])[::-1]
     doubtful = (alone | last | np.logical_and.accumulate(far)) & (away < absurd)
     if (last & doubtful).any():
-        readings.notes.append(
-            "kept a jump at the very end, which may be a spike or a step; read the gauge again"
-        )
-    readings.drop(far & ~doubtful, "spike(s)")
+        sentence = "kept a jump at the very end, which may be a spike or a step; read the gauge again"
+        readings.warn(sentence, "jump_at_end")
+    readings.drop(far & ~doubtful, "spike(s)", "spikes")
 
 
 def drop_stuck(readings: Readings) -> None:
-    """Drop the last readings if a lively gauge has frozen on one value, which would pass for a crack at rest."""
+    """Drop the last readings if a gauge that varied has frozen on one value, which would pass for a crack at rest."""
     starts = np.flatnonzero(np.diff(readings.values, prepend=np.nan) != 0)
     runs = np.diff(starts, append=len(readings.values))
     if len(runs) > 48 and runs[:-1].mean() < 1.5 and runs[-1] > max(48, 10 * runs[:-1].max()):
         steps = np.diff(readings.values[starts])
         wavers = min((steps > 0).mean(), (steps < 0).mean()) > 0.1
         if wavers and readings.time_s[-1] - readings.time_s[starts[-1]] > 2 * _DAY_S:
-            readings.drop(np.arange(len(readings.values)) >= starts[-1], "last readings, stuck on one value")
+            is_stuck = np.arange(len(readings.values)) >= starts[-1]
+            readings.drop(is_stuck, "last readings, stuck on one value", "stuck")
 
 
 def _is_code(values: Floats) -> NDArray[np.bool_]:

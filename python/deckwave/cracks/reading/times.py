@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deckwave.cracks.reading import headings, sheets
-from deckwave.cracks.reading.sheets import Sheet
+from deckwave.cracks.reading import headings
+from deckwave.cracks.reading.sheets import DatedTable
 from deckwave.errors import InputError
 from deckwave.io.tables import dates
+from deckwave.io.tables.headings import quoted, same
+from deckwave.io.tables.numbers import is_number
+from deckwave.notices import Notice
 
 TEXT = "string[pyarrow]"
 _SAMPLE = 500
@@ -21,20 +24,15 @@ def sample_of(cells: list[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, spread))))
 
 
-def time_cells(sheet: Sheet, name: str | None) -> tuple[list[int], list[str]]:
+def time_cells(sheet: DatedTable, name: str | None) -> tuple[list[int], list[str]]:
     """Return the columns that make up the time, and its text in each row."""
     table, at = sheet.table, sheet.date_column
-    plain = list(map(headings.same, table.headings))
+    plain = list(map(same, table.headings))
     if name is not None:
-        named = [
-            c
-            for c, heading in enumerate(table.headings)
-            if headings.same(name) in (plain[c], headings.same(heading.partition(",")[0]))
-        ]
+        short = [same(heading.partition(",")[0]) for heading in table.headings]
+        named = [c for c, forms in enumerate(zip(plain, short, strict=True)) if same(name) in forms]
         if not named:
-            raise InputError(
-                f"has no column '{name}'; give --time-column one of {sheets.quoted(table.headings)}"
-            )
+            raise InputError(f"has no column '{name}'; give --time-column one of {quoted(table.headings)}")
         at = at if any(map(dates.is_clock, sample_of(table.columns[named[0]]))) else named[0]
     if plain[at] == "year" and {"month", "day"} <= set(plain):
         used = [
@@ -67,36 +65,30 @@ def _clocks(cells: list[str], heading: str) -> list[str] | None:
     sample = sample_of(cells)
     if sum(map(dates.is_clock, sample)) > len(sample) / 2:
         return cells
-    if (
-        sample
-        and headings.words(heading) in ("hour", "hr")
-        and all(re.fullmatch(r"\d\d?", cell) for cell in sample)
-    ):
-        return [f"{cell.strip()}:00" if cell.strip() else "" for cell in cells]
-    if (
-        sample
-        and headings.words(heading) in ("time", "hhmm")
-        and all(re.fullmatch(r"[012]?\d[0-5]\d|\d\d?", cell) for cell in sample)
-    ):
+
+    def holds(pattern: str, *names: str) -> bool:
         return (
-            [re.sub(r"(..)$", r":\1", cell.strip().zfill(4)) for cell in cells]
-            if max(map(len, sample)) > 2
-            else None
+            bool(sample)
+            and headings.words(heading) in names
+            and all(re.fullmatch(pattern, c) for c in sample)
         )
+
+    if holds(r"\d\d?", "hour", "hr"):
+        return [f"{cell.strip()}:00" if cell.strip() else "" for cell in cells]
+    if holds(r"[012]?\d[0-5]\d|\d\d?", "time", "hhmm") and max(map(len, sample)) > 2:
+        return [re.sub(r"(..)$", r":\1", cell.strip().zfill(4)) for cell in cells]
     return None
 
 
-def report_undated(sheet: Sheet, cells: list[str], used: list[int], rows: NDArray[np.intp]) -> None:
+def report_undated(sheet: DatedTable, cells: list[str], used: list[int], rows: NDArray[np.intp]) -> None:
     table = sheet.table
     others = [column for c, column in enumerate(table.columns) if c not in used]
-    lost = [row for row in rows.tolist() if any(sheets.is_number(column[row]) for column in others)]
+    lost = [row for row in rows.tolist() if any(is_number(column[row]) for column in others)]
     written = [row for row in lost if cells[row].strip()]
     if len(rows) == len(cells) or len(written) > max(3, len(cells) / 5):
-        raise table.error(
-            (written or rows.tolist())[0],
-            used[0],
-            "is not a date; write it as 2024-03-01 14:30, or give --time-column",
-        )
+        cause = "is not a date; write it as 2024-03-01 14:30, or give --time-column"
+        raise table.error((written or rows.tolist())[0], used[0], cause)
     if lost:
         first = f"the first on line {table.lines[lost[0]]}: '{cells[lost[0]].strip()[:40]}'"
-        sheet.notes.append(f"left out {len(lost):,} row(s) with no readable date ({first})")
+        sentence = f"left out {len(lost):,} row(s) with no readable date ({first})"
+        sheet.notices.append(Notice(sentence, "undated_rows", count=len(lost)))

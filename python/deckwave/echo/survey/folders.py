@@ -1,6 +1,5 @@
 """Telling a folder's record files from its strays."""
 
-import csv
 import re
 import string
 from collections.abc import Collection, Sequence
@@ -13,6 +12,7 @@ from deckwave.echo.survey import table as survey_table
 from deckwave.errors import InputError
 from deckwave.io import archives, files
 from deckwave.io.tables import workbooks
+from deckwave.io.tables.cells import split_lines
 from deckwave.io.waveforms import named, parquet, registry, spreadsheet
 
 _MAX_LOOKS = 200
@@ -68,7 +68,7 @@ def stem(name: str) -> str:
 
 
 def _is_stray(path: Path, suffix: str) -> bool:
-    """Return whether a sound file plainly holds no samples. A damaged one is for the scan to report."""
+    """Return whether an undamaged file plainly holds no samples. A damaged one is for the scan to report."""
     with suppress(InputError), files.naming(path):
         if suffix == ".zip":
             return bool(archives.split(path)) or len(registry.records_in_zip(path)) != 1
@@ -93,7 +93,7 @@ def _is_named_like_a_hit(name: str) -> bool:
 
 
 def _is_prose(path: Path) -> bool:
-    lines = files.read_text(path, 1 << 20).decode(errors="replace").splitlines()
+    lines = files.read_text(path, 1 << 20).decode().splitlines()
     is_prose = sum(bool(_SAMPLE.search(line[:200])) for line in lines) < min(16, len(lines) / 2)
     return is_prose or _is_text_table([line[:1000] for line in lines[:2000] if line.strip(" \t,;")])
 
@@ -102,12 +102,10 @@ def _is_text_table(lines: list[str]) -> bool:
     """Return whether every row, under a row of headings, has a word in one column, and not the same word."""
     if len(lines) < 2 or any(_SETTING.match(line.lstrip('"# ')) for line in lines[1:]):
         return False  # settings are the header of a record that has lost its samples
-    with suppress(csv.Error):
-        headings, *rows = csv.reader(lines, delimiter=max(",;\t", key=lines[0].count))
-        if len(headings) < 2 or any(named.is_time(heading) for heading in headings):
-            return False
-        return any(
-            all(_WORD.match(cell.strip()) for cell in column) and len(set(column)) >= min(2, len(rows))
-            for column in zip(*rows, strict=False)
-        )
-    return False
+    _, (headings, *rows) = split_lines(lines, lambda rows: len(rows[0]))
+    if len(headings) < 2 or any(named.is_time(heading) for heading in headings):
+        return False
+    return any(
+        all(map(_WORD.match, column)) and len(set(column)) >= min(2, len(rows))
+        for column in zip(*rows, strict=False)
+    )

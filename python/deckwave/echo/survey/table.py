@@ -1,18 +1,21 @@
 """The columns of a survey table, under the headings, labels and units that people write."""
 
 import re
-from itertools import islice
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave.errors import InputError
-from deckwave.io.tables import table as tables
-from deckwave.io.tables import workbooks
+from deckwave.io import files
+from deckwave.io.tables import headings, workbooks
+from deckwave.io.tables.cells import Sheet, first_lines, split_lines, workbook_rows
+from deckwave.io.tables.table import Table, read_table
 from deckwave.io.waveforms import registry, spreadsheet
+from deckwave.notices import Notice
 from deckwave.units import METRES_PER_UNIT
 
 _LENGTHS = {
@@ -50,22 +53,32 @@ _LABELS = {
 }
 
 
-def heading_key(text: str) -> str:
-    return re.sub(r"[^\w'\"]|_", "", text.casefold())
+class Meaning(NamedTuple):
+    name: str
+    to_si: float | None  # None if the heading states no known unit
 
 
-def heading_meaning(heading: str) -> tuple[str, float | None] | None:
-    """Return the column that a heading names, and its factor to SI: None if it states no known unit."""
-    key = heading_key(heading[:80])
+class HitColumns(NamedTuple):
+    """A survey's columns: the known ones under their own names and in SI units, and the rest as written."""
+
+    known: dict[str, list[str] | NDArray[np.float64]]
+    others: dict[str, list[str]]
+    notices: list[Notice]
+
+
+@lru_cache(1 << 13)  # every cell near a table's top is tried as a heading, more than once
+def heading_meaning(heading: str) -> Meaning | None:
+    """Return the column that a heading names, if any."""
+    key = headings.key(heading[:80])
     for name, pattern in _TEXT.items():
         if re.fullmatch(pattern, key):
-            return name, 1.0
+            return Meaning(name, 1.0)
     for name, (pattern, units) in _QUANTITIES.items():
         if match := re.match(pattern, key):
             unit = key[match.end() :]
             factor = units.get(unit, units.get(unit.removeprefix("in") or unit))
-            if factor or not unit or re.fullmatch(pattern, heading_key(re.split(r"[(\[]", heading)[0])):
-                return name, factor
+            if factor or not unit or re.fullmatch(pattern, headings.key(re.split(r"[(\[]", heading)[0])):
+                return Meaning(name, factor)
     return None
 
 
@@ -75,8 +88,16 @@ def label_meaning(label: str) -> str | None:
 
 
 def _score(cells: list[str]) -> int:
-    names = {found[0] for found in map(heading_meaning, cells) if found}
+    names = {found.name for found in map(heading_meaning, cells) if found}
     return len(names) + ("file" in names)
+
+
+def _is_numeric(cells: list[str]) -> bool:
+    return re.fullmatch(r"[-+.,;|\deE\s]*", "".join(cells)) is not None
+
+
+def _best_score(rows: list[list[str]]) -> int:
+    return max((_score(cells) for cells in rows if not _is_numeric(cells)), default=0)
 
 
 def is_table(path: Path, *, by_headings: bool = False) -> bool:
@@ -86,70 +107,68 @@ def is_table(path: Path, *, by_headings: bool = False) -> bool:
     """
     if path.suffix.lower() in workbooks.SUFFIXES:
         sheets = workbooks.sheets(path)
-        heads = (islice(tables.sheet_rows(sheet), tables.MAX_TITLE_LINES) for sheet in sheets.values())
-        is_headed = any(_score(cells[: tables.MAX_TABLE_COLUMNS]) > 2 for head in heads for _, cells in head)
+        is_headed = any(
+            _best_score(Sheet(partial(workbook_rows, each)).head()) > 2 for each in sheets.values()
+        )
         return is_headed or not (by_headings or spreadsheet.holds_samples(sheets))
     if path.suffix.lower() not in registry.TEXT_SUFFIXES:
         return False
-    for rows in tables.head_rows(path):
-        rows = [cells for cells in rows if any(cells)]
-        numeric = [bool(re.fullmatch(r"[-+.,;|\deE\s]*", "".join(cells))) for cells in rows]
-        best = max(
-            (_score(cells) for cells, plain in zip(rows, numeric, strict=True) if not plain), default=0
-        )
-        # A waveform's header may name a file or an `X` too, but rows of bare numbers follow it.
-        if best > 2 and not (by_headings and any(numeric)):
-            return True
-        if not by_headings and not any(numeric):
-            suffixes = {registry.suffix_of(cell) for cells in rows for cell in cells}
-            if best > 1 or suffixes & registry.READERS.keys():
-                return True
-    return False
+    _, rows = split_lines(first_lines(files.read_start(path)), _best_score)
+    best = _best_score(rows)
+    # A waveform's header may name a file or an `X` too, but rows of bare numbers follow it.
+    if any(map(_is_numeric, rows)):
+        return best > 2 and not by_headings
+    if by_headings:
+        return best > 2
+    return best > 1 or any(registry.suffix_of(cell) in registry.READERS for cells in rows for cell in cells)
 
 
-def read_columns(path: Path) -> tuple[dict[str, Any], dict[str, list[str]], list[str]]:
-    """Return the known columns that the table has, in SI units; its other columns; and warnings."""
-    table = tables.read_table(path, _score)
+def read_columns(path: Path) -> HitColumns:
+    table = read_table(path, _score)
     if table is None:
         raise InputError("has no 'file' column; head the column that names the record files 'file'")
     take_units_row(table)
     columns, factors = _match_headings(table)
     if not table.lines:
         raise InputError("lists no hits under its headings; add a row for each hit")
-    numbers = table.numbers(columns[name] for name in ("record", *_QUANTITIES) if name in columns)
-    known: dict[str, Any] = {}
+    written = table.numbers(columns[name] for name in ("record", *_QUANTITIES) if name in columns)
+    texts, numbers = {}, {}
     for name, column in columns.items():
-        if column in numbers:
-            known[name] = _checked(table, name, column, numbers[column], factors[name])
+        if column in written:
+            numbers[name] = _checked(table, name, column, written[column], factors[name])
             table.columns[column].clear()
         else:
-            known[name] = list(map(str.strip, table.columns[column]))
-    known["file"] = [name.replace("\\", "/") for name in known["file"]]
-    if "" in known["file"]:
-        raise InputError(
-            f"line {table.lines[known['file'].index('')]}: names no file; fill it in or remove the row"
-        )
-    if known["file"][-1].casefold() in ("total", "totals", "sum", "average", "mean"):
+            texts[name] = list(map(str.strip, table.columns[column]))
+    names = texts["file"] = [name.replace("\\", "/") for name in texts["file"]]
+    if "" in names:
+        raise InputError(f"line {table.lines[names.index('')]}: names no file; fill it in or remove the row")
+    if names[-1].casefold() in ("total", "totals", "sum", "average", "mean"):
         raise table.error(-1, columns["file"], "is a summary, not a hit; remove that row")
-    if "label" in known:
-        meanings = {label: label_meaning(label) for label in set(known["label"])}
-        known["label"] = [meanings[label] for label in known["label"]]
-        if None in known["label"]:
-            cause = "is not a known label; write sound or defect, or leave the cell empty"
-            raise table.error(known["label"].index(None), columns["label"], cause)
-    return known, _other_columns(table, set(columns.values())), _check_rows(table, known)
+    if "label" in texts:
+        cause = "is not a known label; write sound or defect, or leave the cell empty"
+        texts["label"] = read_labels(table, columns["label"], cause)
+    notices = _check_rows(table, names, numbers)
+    return HitColumns({**texts, **numbers}, _other_columns(table, set(columns.values())), notices)
 
 
-def take_units_row(table: tables.Table) -> None:
+def read_labels(table: Table, column: int, cause: str) -> list[str]:
+    """Return a column as `sound`, `defect` or "". `cause` says what is wrong with any other cell."""
+    cells, labels = table.columns[column], {}
+    for cell in dict.fromkeys(cells):
+        if (label := label_meaning(cell.strip())) is None:
+            raise table.error(cells.index(cell), column, cause)
+        labels[cell] = label
+    return [labels[cell] for cell in cells]
+
+
+def take_units_row(table: Table) -> None:
     """Move a first row such as `,ft,ft` into the headings."""
-    if not table.lines:
-        return
-    cells = [column[0].strip() for column in table.columns]
-    meanings = [heading_meaning(heading) or ("", None) for heading in table.headings]
+    cells = table.first_row()
+    meanings = [heading_meaning(heading) or Meaning("", None) for heading in table.headings]
     units = {
-        column: heading_key(cells[column])
+        column: headings.key(cells[column])
         for column, (name, _) in enumerate(meanings)
-        if name in _QUANTITIES and heading_key(cells[column])
+        if name in _QUANTITIES and headings.key(cells[column])
     }
     names_a_file = any(
         name == "file" and "." in cell for (name, _), cell in zip(meanings, cells, strict=True)
@@ -161,16 +180,14 @@ def take_units_row(table: tables.Table) -> None:
         pattern, factors = _QUANTITIES[name]
         if unit not in factors:
             raise table.error(0, column, "is neither a number nor a known unit; correct it")
-        if re.fullmatch(pattern, heading_key(heading)):
+        if re.fullmatch(pattern, headings.key(heading)):
             table.headings[column] = f"{heading} ({cells[column].strip('()[]')})"
         elif headed != factors[unit]:
             raise table.error(0, column, "is not the unit that the heading states; correct one of them")
-    del table.lines[0]
-    for stored in table.columns:
-        del stored[0]
+    table.drop_first_row()
 
 
-def _match_headings(table: tables.Table) -> tuple[dict[str, int], dict[str, float]]:
+def _match_headings(table: Table) -> tuple[dict[str, int], dict[str, float]]:
     where = f"line {table.heading_line}"
     meanings = {
         column: found for column, heading in enumerate(table.headings) if (found := heading_meaning(heading))
@@ -200,7 +217,7 @@ def _match_headings(table: tables.Table) -> tuple[dict[str, int], dict[str, floa
 
 
 def _checked(
-    table: tables.Table, name: str, column: int, values: NDArray[np.float64], factor: float
+    table: Table, name: str, column: int, values: NDArray[np.float64], factor: float
 ) -> NDArray[np.float64]:
     if name == "record" and (wrong := (values % 1 > 0) | (values < 0) | (values >= 2**53)).any():
         raise table.error(
@@ -217,7 +234,7 @@ def _checked(
     return np.fromiter((float(f"{value:.15g}") for value in distinct * factor), np.float64)[places]
 
 
-def _other_columns(table: tables.Table, used: set[int]) -> dict[str, list[str]]:
+def _other_columns(table: Table, used: set[int]) -> dict[str, list[str]]:
     others: dict[str, list[str]] = {}
     for column, heading in enumerate(table.headings):
         if column not in used:
@@ -230,16 +247,17 @@ def _other_columns(table: tables.Table, used: set[int]) -> dict[str, list[str]]:
     return others
 
 
-def _check_rows(table: tables.Table, known: dict[str, Any]) -> list[str]:
-    if "x_m" in known and (lone := np.isnan(known["x_m"]) != np.isnan(known["y_m"])).any():
+def _check_rows(table: Table, names: list[str], numbers: dict[str, NDArray[np.float64]]) -> list[Notice]:
+    if "x_m" in numbers and (lone := np.isnan(numbers["x_m"]) != np.isnan(numbers["y_m"])).any():
         line = table.lines[int(lone.argmax())]
         raise InputError(f"line {line}: has only one coordinate; give both, or leave both empty")
-    keys = pd.factorize(np.array(known["file"], object))[0]
-    if "record" in known:
-        records, distinct = pd.factorize(known["record"], use_na_sentinel=False)
+    keys = pd.factorize(np.array(names, object))[0]
+    if "record" in numbers:
+        records, distinct = pd.factorize(numbers["record"], use_na_sentinel=False)
         keys = keys * len(distinct) + records
     if not (repeated := pd.Series(keys).duplicated().to_numpy()).any():
         return []
     row = int(repeated.argmax())
-    first = int((keys == keys[row]).argmax())
-    return [f"lines {table.lines[first]} and {table.lines[row]} name the same record of {known['file'][row]}"]
+    first, again = table.lines[int((keys == keys[row]).argmax())], table.lines[row]
+    sentence = f"lines {first} and {again} name the same record of {names[row]}"
+    return [Notice(sentence, "repeated_record", lines=(first, again), file=names[row])]

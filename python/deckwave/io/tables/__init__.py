@@ -1,0 +1,1 @@
+"""Every kind of table, read one way: cells, headings, numbers and dates."""

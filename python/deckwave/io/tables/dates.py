@@ -18,12 +18,12 @@ from numpy.typing import NDArray
 from deckwave.errors import InputError
 
 ORDERS = ("dmy", "mdy", "ymd")
+YEARS = range(1900, 2200)
 Floats = NDArray[np.float64]
 
 _DAY_S = 86400
 _EPOCH = date(1970, 1, 1).toordinal()
 _EXCEL_EPOCH_DAYS = 25569
-_YEARS = range(1900, 2200)
 _LONGEST_CELL = 80
 # English, French, German, Spanish, Italian, Portuguese and Dutch, without accents.
 _MONTHS = ("jan|ene|gen", "fe[bv]", "ma[re]|mrz|mrt", "a[pvb]r", "ma[yig]|mei", "jun|juin|giu", "jul|juil|lug",
@@ -65,8 +65,7 @@ def parse(
 
     Unless `order` is given, the column as a whole must settle which of day and month comes first.
     """
-    if order is not None and order not in ORDERS:
-        raise InputError(f"unknown --date-order '{order}'; use dmy, mdy or ymd")
+    order = order_named(order)
     text = pc.utf8_trim(pa.array(cells, pa.large_string()), " \t\r\n'\u00a0")
     with suppress(pa.ArrowInvalid):
         clock_s = _floats(text.cast(pa.timestamp("us")).cast(pa.int64()).cast(pa.float64(), safe=False)) / 1e6
@@ -81,12 +80,29 @@ def parse(
     number = _floats(pc.replace_substring(pc.if_else(is_number, text, None), ",", ".").cast(pa.float64()))
     second, offset_s = _each(pc.fill_null(clock, "0:00"), _clock, 2)
     written = _each(pc.if_else(is_number, "", days), _days, len(ORDERS)) * _DAY_S + second
-    clock_s = _settle(
-        dict(zip(ORDERS, written, strict=True)), order, lambda row: f"{place(row)}: '{cells[row].strip()}'"
-    )
-    _refuse_swapped(text, clock_s, lambda row: f"{place(row)}: '{cells[row].strip()}'")
+
+    def named(row: int) -> str:
+        return f"{place(row)}: '{cells[row].strip()}'"
+
+    clock_s = _settle(dict(zip(ORDERS, written, strict=True)), order, named)
+    _refuse_swapped(text, clock_s, named)
     counted_s, is_utc = _counted(number)
     return Times(np.where(np.isnan(number), clock_s, counted_s), np.where(is_utc, 0, offset_s))
+
+
+def order_named(name: str | None) -> str | None:
+    """Return one of ORDERS, however its case is typed."""
+    if name is not None and name.strip().lower() not in ORDERS:
+        raise InputError(f"unknown --date-order '{name}'; use dmy, mdy or ymd")
+    return name and name.strip().lower()
+
+
+def full_year(digits: str) -> int:
+    """Return a year. Two digits stand for one from 1969 to 2068, as they do in POSIX."""
+    year = int(digits)
+    if len(digits) != 2:
+        return year
+    return year + (2000 if year < 69 else 1900)
 
 
 def is_date(cell: str, *, numbers: bool = False) -> bool:
@@ -153,7 +169,7 @@ def _each(text: Any, read: Callable[[str], Sequence[float]], width: int) -> Floa
 
 
 def _in_range(clock_s: Floats) -> Floats:
-    first, last = ((date(year, 1, 1).toordinal() - _EPOCH) * _DAY_S for year in (_YEARS.start, _YEARS.stop))
+    first, last = ((date(year, 1, 1).toordinal() - _EPOCH) * _DAY_S for year in (YEARS.start, YEARS.stop))
     return np.where((clock_s >= first) & (clock_s < last), clock_s, np.nan)
 
 
@@ -210,10 +226,9 @@ def _days(text: str) -> list[float]:
 
 
 def _day(year: str, month: str, day: str) -> float:
-    full_year = int(year) + (0 if len(year) != 2 else 2000 if int(year) < 69 else 1900)
     with suppress(ValueError, OverflowError):
-        if full_year in _YEARS:
-            return date(full_year, int(month), int(day)).toordinal() - _EPOCH
+        if full_year(year) in YEARS:
+            return date(full_year(year), int(month), int(day)).toordinal() - _EPOCH
     return np.nan
 
 

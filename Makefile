@@ -5,7 +5,7 @@ CPP := $(filter %.cpp %.hpp %.c %.h,$(NATIVE)) $(wildcard fuzz/*.cpp benchmarks/
 TOOLS := .venv/has-cpu,deep,test,lint
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint format bench bench-compare scaling accuracy networks models latency sanitize fuzz cross
+.PHONY: demo test test-extras lint format bench bench-compare scaling accuracy networks models latency sanitize fuzz cross
 
 demo: .venv/has-cpu
 	$(BIN)/deckwave demo -o demo
@@ -14,11 +14,16 @@ demo: .venv/has-cpu
 test: .venv/has-cpu,test
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
+# The tests that need torch, Chromium, Mono, pkg-config, a German locale or ONNX Runtime's headers.
+test-extras: $(TOOLS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m needs --require-all
+
 lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python .ci/private_imports.py python/deckwave
 	$(BIN)/clang-format --dry-run --Werror $(CPP)
 
 format: $(TOOLS)

@@ -120,7 +120,9 @@ void bind_engine(py::module_& module) {
       .def_readonly("doubtful", &Reference::doubtful)
       .def_property_readonly("thickness_hz", &Reference::thickness_hz);
   module.def("compare", compare_rows);
-  module.def("thickness_frequency_hz", thickness_frequency_hz);
+  module.def("thickness_frequency_hz", py::vectorize(thickness_frequency_hz));
+  module.def("echo_depth_m", py::vectorize(echo_depth_m));
+  module.def("implied_wave_speed_m_s", py::vectorize(implied_wave_speed_m_s));
 }
 
 }  // namespace dkw

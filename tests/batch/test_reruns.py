@@ -7,8 +7,8 @@ import pytest
 
 import deckwave as dw
 from deckwave.batch import scan_archive
-from deckwave.batch.results import read_notes
-from deckwave.batch.storage import read_features
+from deckwave.batch.results import read_part_summary
+from deckwave.batch.storage import read_measurements
 from deckwave.io.waveforms import registry
 from tests.batch.archives import assert_equals_scans, hits, named_folder, read_hits, save
 
@@ -136,7 +136,7 @@ def test_two_runs_cannot_share_an_output(archive, output):
     refusals = []
 
     def second_run(*_):
-        with pytest.raises(dw.InputError, match="another batch") as refusal:
+        with pytest.raises(dw.InputError, match="another deckwave command") as refusal:
             scan_archive(archive, output)
         refusals.append(refusal)
 
@@ -145,11 +145,11 @@ def test_two_runs_cannot_share_an_output(archive, output):
 
 
 def test_version_1_files(archive, output):
-    features, _ = read_features(STORED / "shard.features")
+    features = read_measurements(STORED / "shard.features", None)
     assert features.inputs.shape == (3, 72)
     assert features.found["peak_hz"][0] == pytest.approx(9500, rel=0.03)
     assert [bool(error) for error in features.errors] == [False, False, True]
-    assert read_notes(next(STORED.glob("*.parquet")))["hits"] == 3
+    assert read_part_summary(next(STORED.glob("*.parquet")))["hits"] == 3
 
     named_folder(archive)
     shutil.copytree(STORED, output)

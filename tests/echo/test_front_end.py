@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import deckwave as dw
 from deckwave import _core
-from deckwave.echo.measure.measurement import flag_names
+from deckwave.echo.flags import flags_as_text
 from tests.echo.hits import ring
 from tests.reference.signature import signature
 
@@ -17,7 +17,7 @@ NOISE = np.random.default_rng(0).normal(0, 1e-3, 200_000)
 
 def measure(samples, rate_hz=RATE_HZ):
     found, levels = _core.FrontEnd("signature").measure(samples, rate_hz, np.nan, 1)
-    return found, flag_names(found["flags"]), levels
+    return found, flags_as_text(found["flags"]), levels
 
 
 def hit(onset=ONSET, frequency_hz=9000):

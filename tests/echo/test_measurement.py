@@ -14,13 +14,13 @@ from hypothesis import strategies as st
 
 import deckwave as dw
 from deckwave import _core
-from deckwave.echo.measure import file_measurement, measurement
-from deckwave.echo.measure.measurement import FLAG_BITS, measure_survey
+from deckwave.echo import Flag, FrontEnd
+from deckwave.echo.measure import measuring, record_file
+from deckwave.echo.measure.measuring import measure_survey
 from deckwave.echo.measure.overlap import ahead, ahead_if_slow
 from deckwave.io.waveforms import arrays
 from tests.echo.hits import ring, write_survey
 
-WAVEFORM = _core.FrontEnd("waveform", [512, 128_000, 0])
 FILES = {
     name: np.array([ring(first + 300 * step) for step in range(6)])
     for name, first in (("a", 3000), ("b", 7000))
@@ -36,8 +36,8 @@ FILES = {
 def test_each_row_gets_its_own_record_at_any_chunk_size(listed, chunk_rows, batch_rows):
     listed = [*listed, ("b", 2)]
     with tempfile.TemporaryDirectory() as name, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(file_measurement, "CHUNK_VALUES", 512 * chunk_rows)
-        patch.setattr(measurement, "BATCH_VALUES", 512 * batch_rows)
+        patch.setattr(record_file, "PIECE_VALUES", 512 * chunk_rows)
+        patch.setattr(measuring, "BATCH_VALUES", 512 * batch_rows)
         for file, records in FILES.items():
             np.save(Path(name) / f"{file}.npy", records)
         table = pd.DataFrame(
@@ -45,34 +45,41 @@ def test_each_row_gets_its_own_record_at_any_chunk_size(listed, chunk_rows, batc
             columns=["file", "record", "sample_rate_hz"],
         )
         table.to_csv(Path(name) / "hits.csv", index=False)
-        measured = measure_survey(dw.read_survey(name), WAVEFORM, reduce=lambda inputs, _: inputs[:, 40:50])
+        measured = measure_survey(
+            dw.read_survey(name), FrontEnd("waveform", reduce=lambda inputs, _: inputs[:, 40:50])
+        )
     for row, (file, record) in enumerate(listed):
         exists = file in FILES and record < 6
         assert measured.scorable[row] == exists == (measured.errors[row] == "")
-        assert bool(measured.found["flags"][row] & FLAG_BITS["duplicate"]) == (
+        assert bool(measured.found["flags"][row] & Flag.DUPLICATE.value) == (
             exists and listed.count((file, record)) > 1
         )
         if exists:
-            expected = WAVEFORM.measure(FILES[file][record], 200_000, np.nan, 1)[1][0, 40:50]
+            expected = FrontEnd("waveform").measure(FILES[file][record], 200_000, np.nan, 1)[1][0, 40:50]
             np.testing.assert_array_equal(measured.inputs[row], expected)
+
+
+def test_the_flags_are_the_core_s():
+    assert [Flag(1 << bit).words[0] for bit in range(len(_core.FLAG_NAMES))] == _core.FLAG_NAMES
+    assert len(Flag) == len(_core.FLAG_NAMES) + 4
 
 
 def test_reduced_inputs_are_never_all_held(tmp_path, monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 2)
-    monkeypatch.setattr(file_measurement, "CHUNK_VALUES", 1 << 16)
-    monkeypatch.setattr(measurement, "BATCH_VALUES", 1 << 17)
+    monkeypatch.setattr(record_file, "PIECE_VALUES", 1 << 16)
+    monkeypatch.setattr(measuring, "BATCH_VALUES", 1 << 17)
     survey = dw.read_survey(write_survey(tmp_path, [ring(3000 + step, samples=600) for step in range(400)]))
-    front_end = _core.FrontEnd("waveform", [1 << 16, 128_000, 0])
+    front_end = FrontEnd("waveform", [1 << 16, 128_000, 0], lambda inputs, _: inputs.max(axis=1))
     tracemalloc.start()
-    measured = measure_survey(survey, front_end, reduce=lambda inputs, _: inputs.max(axis=1))
+    measured = measure_survey(survey, front_end)
     peak_bytes = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert measured.scorable.all()
-    assert peak_bytes < 400 * 4 * front_end.output_size / 8
+    assert peak_bytes < 400 * 4 * front_end.width / 8
 
 
 def test_the_next_batch_is_read_while_one_is_reduced(simulated, monkeypatch):
-    monkeypatch.setattr(measurement, "BATCH_VALUES", 512 * 100)
+    monkeypatch.setattr(measuring, "BATCH_VALUES", 512 * 100)
     second_batch_read, waits = Event(), []
 
     def reduce(inputs, scorable):
@@ -81,9 +88,8 @@ def test_the_next_batch_is_read_while_one_is_reduced(simulated, monkeypatch):
 
     measure_survey(
         dw.read_survey(simulated),
-        WAVEFORM,
+        FrontEnd("waveform", reduce=reduce),
         lambda _, done, total: done > 190 and second_batch_read.set(),
-        reduce,
     )
     assert waits == [True] * 3
 

@@ -19,6 +19,8 @@ from deckwave.models import fitting  # noqa: E402
 from tests.echo.hits import ring, write_survey  # noqa: E402
 from tests.models import tiny  # noqa: E402
 
+pytestmark = pytest.mark.deep
+
 
 def easy_hits(count, seed, samples=1000):
     random, is_defect = np.random.default_rng(seed), np.arange(count) % 3 == 0
@@ -97,7 +99,7 @@ def test_scoring_needs_no_torch(cnn1d, tmp_path):
 
 def test_training_is_seeded_and_leaves_torchs_state_alone(tmp_path):
     survey, state = easy_survey(tmp_path, 30), torch.get_rng_state()
-    files = [dw.echo.train(survey, method="cnn1d", epochs=2, seed=seed)._model for seed in (1, 1, 2)]
+    files = [dw.echo.train(survey, method="cnn1d", epochs=2, seed=seed).model for seed in (1, 1, 2)]
     assert files[0].content == files[1].content
     assert files[0].metadata["weights_crc32"] != files[2].metadata["weights_crc32"]
     assert torch.equal(state, torch.get_rng_state())
@@ -136,7 +138,7 @@ def test_each_mode_trains_what_it_should(mode, name, tmp_path, exported, monkeyp
     records, is_defect = easy_hits(12, 5)
     p_hit, inputs = (
         detector.score(records, 200_000),
-        detector._front_end.measure(records, 200_000, np.nan, 1)[1],
+        detector.implementation.front_end.measure(records, 200_000, np.nan, 1)[1],
     )
     np.testing.assert_allclose(p_hit, tiny.probabilities(exported[0], inputs), atol=1e-4)
     if weights:

@@ -45,8 +45,13 @@ def signs(survey):
 @pytest.fixture
 def marks(monkeypatch):
     """Each fold's tested hits, for models of one's own."""
-    seen, test = [], folds._test_own_fold
-    monkeypatch.setattr(folds, "_test_own_fold", lambda *given: seen.append(test(*given)) or seen[-1])
+    seen, test = [], folds._test_fold
+
+    def keep(tested):
+        seen.extend([] if tested["runtime"].str.startswith("deckwave").any() else [tested])
+        return tested
+
+    monkeypatch.setattr(folds, "_test_fold", lambda *given: keep(test(*given)))
     return seen
 
 

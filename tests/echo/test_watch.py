@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,9 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from deckwave.echo.measure import file_measurement
+from deckwave.echo.export.scan_files import scan_folder
+from deckwave.echo.measure import record_file
+from deckwave.echo.survey.reading import ReadOptions
 from deckwave.echo.watch import output as watch_output
 from deckwave.echo.watch.map import write_map
 from deckwave.echo.watch.state import State
@@ -41,9 +44,9 @@ class Site:
             self.output,
             dw.echo.load(model),
             None,
-            self.options,
+            ReadOptions.parse(**self.options),
             settle_s=1,
-            tell=lambda told, is_update: (self.updates if is_update else self.told).append(told),
+            tell=lambda told, is_update: (self.updates if is_update else self.told).append(asdict(told)),
             warn=self.warnings.append,
             clock=lambda: self.now_s,
         )
@@ -77,9 +80,9 @@ def site(tmp_path, monkeypatch):
 
 @pytest.fixture
 def reads(monkeypatch):
-    names, read = [], file_measurement.read_lazily
+    names, read = [], record_file.read_lazily
     monkeypatch.setattr(
-        file_measurement, "read_lazily", lambda path, **how: names.append(path.name) or read(path, **how)
+        record_file, "read_lazily", lambda path, **how: names.append(path.name) or read(path, **how)
     )
     return names
 
@@ -210,7 +213,7 @@ def test_a_share_that_drops_out_and_a_locked_file(site, sources, monkeypatch):
         raise dw.InputError(f"{path}: cannot be read: Permission denied")
 
     with monkeypatch.context() as patch:
-        patch.setattr(file_measurement, "read_lazily", locked)
+        patch.setattr(record_file, "read_lazily", locked)
         assert site.wait(3 * UNFINISHED_WAIT) == [sources[1].name]
     assert site.wait(UNFINISHED_WAIT) == [sources[1].name]
     site.assert_equals_scan()
@@ -226,9 +229,9 @@ def test_settings_are_never_mixed(site, sources, reads, change):
 
 
 def test_refusals(site, run):
-    assert "another watch" in run("echo", "watch", site.folder, "-o", site.output, "--once").err
+    assert "another deckwave command" in run("echo", "watch", site.folder, "-o", site.output, "--once").err
     site.stop()
-    assert "survey itself" in run("echo", "watch", site.folder, "-o", site.folder, "--once").err
+    assert "is an input" in run("echo", "watch", site.folder, "-o", site.folder, "--once").err
     assert "no such" in run("echo", "watch", site.folder / "typo", "-o", site.output).err
     assert "no record files" in run("echo", "watch", site.folder, "-o", site.output, "--once").err
     with closing(sqlite3.connect(site.output / STATE_FILE)) as database:
@@ -240,17 +243,18 @@ def test_refusals(site, run):
 
 def test_the_live_map_is_the_scan_s(simulated, tmp_path):
     scan = dw.echo.load().scan(simulated)
-    write_map(scan, tmp_path, threading.Event())
+    with scan_folder(simulated, tmp_path).held() as folder:
+        write_map(scan, folder, threading.Event())
     scan.save(tmp_path / "scan")
     assert (tmp_path / "map.png").read_bytes() == (tmp_path / "scan" / "map.png").read_bytes()
 
 
 def test_stored_state_of_version_1(tmp_path):
-    with closing(State(shutil.copy(STORED, tmp_path), {"model": "example"})) as state:
-        reading = state.readings["A1.npy", 200_000.0]
-    assert (reading.result.rate_hz, reading.chunk.inputs.shape) == (200_000, (2, 72))
-    assert reading.chunk.found["peak_hz"][1] == pytest.approx(9600, rel=0.02)
-    assert state.said["A1.npy", 0].reasons == ["double_hit"]
+    with closing(State(shutil.copy(STORED, tmp_path), None, {"model": "example"})) as state:
+        reading = state.readings["A1.npy", 200_000.0].measurements
+    assert (reading.rates_hz[0], reading.inputs.shape) == (200_000, (1, 72))
+    assert reading.found["peak_hz"][0] == pytest.approx(9600, rel=0.02)
+    assert state.said["A1.npy", 0].reasons == dw.echo.Flag.DOUBLE_HIT
 
 
 @pytest.mark.parametrize(

@@ -20,11 +20,6 @@ ROOT = Path(__file__).parents[2]
 ONNXRUNTIME = os.environ.get("DECKWAVE_ONNXRUNTIME_ROOT")
 
 
-def need(present, what):
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
-
-
 def call(*command, **environment):
     done = subprocess.run(
         list(map(str, command)), env=os.environ | environment, capture_output=True, text=True
@@ -35,7 +30,6 @@ def call(*command, **environment):
 
 @pytest.fixture(scope="module")
 def build():
-    need(shutil.which("cmake"), "cmake")
     folder = ROOT / "build" / "native"
     options = [f"-DDECKWAVE_WERROR={os.environ.get('DECKWAVE_WERROR', 'OFF')}", "-DDECKWAVE_TESTS=ON"]
     options += [f"-DDECKWAVE_ONNXRUNTIME={bool(ONNXRUNTIME)}", f"-DCMAKE_PREFIX_PATH={ONNXRUNTIME or ''}"]
@@ -102,8 +96,8 @@ def test_the_cores_own_tests(build):
     call("ctest", "--test-dir", build, "--output-on-failure", "--no-tests=error")
 
 
+@pytest.mark.needs("de_DE")
 def test_under_a_decimal_comma_locale(build, tmp_path, monkeypatch):
-    need(Path("/usr/share/i18n/locales/de_DE").exists(), "the de_DE locale's source")
     call("localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8")
     monkeypatch.chdir(tmp_path)
     call(build / "cpp" / "tests" / "test_capi", LOCPATH=str(tmp_path), DECKWAVE_TEST_LOCALE="de_DE.UTF-8")
@@ -119,8 +113,8 @@ def test_a_c_host_gives_pythons_answers(prefix, hosts, job, host):
 
 
 @pytest.mark.parametrize("static", [False, True])
+@pytest.mark.needs("pkg-config")
 def test_pkg_config(prefix, job, tmp_path, static):
-    need(shutil.which("pkg-config"), "pkg-config")
     search = {"PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")}
     flags = call("pkg-config", "--cflags", "--libs", *["--static"] * static, "deckwave", **search).split()
     call(
@@ -135,8 +129,8 @@ def test_pkg_config(prefix, job, tmp_path, static):
     assert_equals_python(call(tmp_path / "host", model, *job[0], LD_LIBRARY_PATH=str(prefix / "lib")), job)
 
 
+@pytest.mark.needs("mcs")
 def test_a_csharp_host_gives_pythons_answers(prefix, job, tmp_path):
-    need(shutil.which("mcs"), "Mono")
     call(
         "mcs",
         "-warnaserror",
@@ -150,8 +144,8 @@ def test_a_csharp_host_gives_pythons_answers(prefix, job, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["waveform-v1.onnx", "scalogram-v1.onnx"])
+@pytest.mark.needs("DECKWAVE_ONNXRUNTIME_ROOT")
 def test_a_network_runs_through_onnx_runtime(hosts, job, name):
-    need(ONNXRUNTIME, "DECKWAVE_ONNXRUNTIME_ROOT")
     model = ROOT / "tests" / "stored" / name
     found = p_hits(call(hosts / "host", model, *job[0][:3], LD_LIBRARY_PATH=f"{ONNXRUNTIME}/lib"), "record")
     np.testing.assert_allclose(found, dw.echo.load(model, device="cpu").score(job[1], 500_000), atol=1e-4)

@@ -29,18 +29,6 @@ Score score(const Model& model, const FrontEnd& front_end, const Reference* refe
   return result;
 }
 
-double thickness_frequency_hz(double thickness_m, double wave_speed_m_s) {
-  constexpr double kShapeFactor = 0.96, kUsualSpeedMS = 4000;
-  if (!(thickness_m == 0 || (thickness_m >= 0.01 && thickness_m <= 5)) ||
-      !(wave_speed_m_s == 0 || (wave_speed_m_s >= 1000 && wave_speed_m_s <= 7000))) {
-    throw InputError(
-        "the thickness must be 0.01 to 5 m and the wave speed 1,000 to 7,000 m/s, or 0 if not known");
-  }
-  return thickness_m > 0
-             ? kShapeFactor * (wave_speed_m_s > 0 ? wave_speed_m_s : kUsualSpeedMS) / (2 * thickness_m)
-             : NAN;
-}
-
 Scorer::Scorer(Settings settings, std::size_t max_samples)
     : settings_(std::move(settings)), max_samples_(max_samples), front_end_(*settings_.model) {
   settings_.model->require_evaluator();

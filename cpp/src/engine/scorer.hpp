@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "engine/comparison.hpp"
+#include "engine/plate.hpp"
 
 namespace dkw {
 
@@ -21,9 +22,6 @@ struct Score {
 // `reference` may be null, and only the signature front end uses one.
 Score score(const Model& model, const FrontEnd& front_end, const Reference* reference, Signal signal,
             double rate_hz, double thickness_hz, Detail detail, Workspace& workspace);
-
-// NaN when the thickness is 0, for not known. A usual wave speed stands in for one that is 0.
-double thickness_frequency_hz(double thickness_m, double wave_speed_m_s);
 
 // Everything that scoring one instrument's hits takes, with its memory taken in advance. For one thread.
 class Scorer {

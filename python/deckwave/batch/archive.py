@@ -12,7 +12,6 @@ from pathlib import Path
 
 from deckwave.batch.job import Job
 from deckwave.batch.results import MARKER_FILE
-from deckwave.echo.export.scan_files import FILES as SCAN_FILES
 from deckwave.echo.export.scan_files import holds_a_scan
 from deckwave.echo.survey.folders import sort_out
 from deckwave.echo.survey.placement import in_natural_order
@@ -20,6 +19,7 @@ from deckwave.echo.survey.reading import TABLE_NAMES, folder_listing
 from deckwave.echo.survey.table import is_table
 from deckwave.errors import InputError
 from deckwave.io.files import HIDDEN, naming
+from deckwave.io.results import result_files
 from deckwave.io.tables import workbooks
 from deckwave.io.waveforms.registry import TEXT_SUFFIXES, records_in_zip
 
@@ -103,9 +103,9 @@ def list_folder(job: Job, folder: Path) -> Listing:
             names = {
                 entry.name for entry in entries if not _is_folder(entry) and not HIDDEN.fullmatch(entry.name)
             }
-        if holds_a_scan(folder):
-            names -= set(SCAN_FILES)
-    except OSError:
+        if "hits.csv" in names and holds_a_scan(folder):
+            names -= {path.name for path in result_files(folder)}
+    except (OSError, InputError):
         listing.is_readable = False
         return listing
     listing.tables = sorted(

@@ -6,7 +6,7 @@ import os
 import secrets
 import warnings
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,18 +14,18 @@ from typing import Any
 import numpy as np
 
 import deckwave
-from deckwave.batch import plan, stages
-from deckwave.batch.archive import Listing, folders_of, list_folder
+from deckwave.batch import stages
+from deckwave.batch.finding import find_surveys
 from deckwave.batch.job import BATCH_FORMAT_VERSION, Job, digest, identify_model
-from deckwave.batch.plan import Plan, Shard, name_in, plan_survey
+from deckwave.batch.plan import Plan, Shard
 from deckwave.batch.pools import Pool, on_cluster, on_threads
-from deckwave.batch.results import Layout, Part, Results, locked
+from deckwave.batch.results import Layout, Part, Results, held_results
+from deckwave.batch.summary import BatchModel, BatchSummary
 from deckwave.echo.methods.catalogue import DEFAULT_METHOD
-from deckwave.echo.survey.reading import positive_or_none
-from deckwave.echo.verdicts.reference import Reference
+from deckwave.echo.survey.reading import ReadOptions
+from deckwave.echo.verdicts.reference import Reference, check_is_reference
 from deckwave.errors import InputError
 from deckwave.io.files import naming
-from deckwave.io.waveforms.registry import checked_rate
 from deckwave.progress import Progress, no_progress
 
 MOST_SHARDS_A_TASK = 16
@@ -33,7 +33,7 @@ MOST_SHARDS_A_TASK = 16
 
 @dataclass(frozen=True)
 class Batch:
-    """A finished batch.
+    """A finished batch. For an example, see `scan_archive`.
 
     Attributes:
         shards: the Parquet files, by survey; `pandas.read_parquet` takes the list.
@@ -41,81 +41,7 @@ class Batch:
     """
 
     shards: list[Path]
-    summary: dict[str, Any]
-
-
-@dataclass
-class _Found:
-    """An archive's surveys, and the files that are in none."""
-
-    plans: list[Plan] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-
-def _find_surveys(job: Job, pool: Pool, progress: Progress) -> _Found:
-    """Tables go first: a folder or zip whose files one of them lists is no survey by itself."""
-    found, listings, listed = _Found(), dict[str, Listing](), set[str]()
-    folders = list(folders_of(job.archive)) if job.archive.is_dir() else []
-    sources: list[Path] = []
-    claimed: dict[str, set[str]] = {}
-    shared: dict[str, set[str]] = {}
-
-    def note_listing(listing: Listing) -> None:
-        listings[listing.real] = listing
-        progress("Listing folders", len(listings), len(folders))
-
-    def note_plan(planned: tuple[Plan, dict[str, set[str]]]) -> None:
-        found.plans.append(planned[0])
-        listed.update(planned[1])
-        for real in planned[1].keys() & listings.keys():
-            listings[real].records -= planned[1][real]
-            shared.setdefault(real, set()).update(claimed.setdefault(real, set()) & planned[1][real])
-            claimed[real] |= planned[1][real]
-        progress("Reading surveys", len(found.plans), len(sources))
-
-    def read(more: list[Path]) -> None:
-        sources.extend(more)
-        for source in more:
-            pool.add(partial(plan_survey, job, source, plan.SHARD_BYTES, plan.PART_HITS), note_plan)
-        pool.run()
-
-    for folder in folders:
-        pool.add(partial(list_folder, job, folder), note_listing)
-    pool.run()
-    read(
-        [each.folder / name for each in listings.values() for name in each.tables]
-        if folders
-        else [job.archive]
-    )
-    untabled = [each for each in listings.values() if not each.tables and each.real not in listed]
-    zips = [each.folder / name for each in listings.values() for name in each.zips]
-    zips = [path for path in zips if os.path.realpath(path) not in listed]
-    read([*zips, *(each.folder for each in untabled if each.records or not each.is_readable)])
-
-    for each in sorted(listings.values(), key=lambda listing: listing.folder):
-        found.skipped += [
-            name_in(job.archive, each.folder / name) for name in sorted({*each.strays, *each.records})
-        ]
-        if twice := shared.get(each.real):
-            found.warnings.append(
-                f"{name_in(job.archive, each.folder)}: several tables list {len(twice):,} of its files, such as "
-                f"{plan.printable(min(twice))}; if one is a copy of another, its hits are counted twice"
-            )
-        if each.records:
-            found.warnings.append(
-                f"{name_in(job.archive, each.folder)}: no survey lists {len(each.records):,} of its record "
-                f"files, such as {plan.printable(min(each.records))}, so they were not scored"
-            )
-    for survey in sorted((planned.survey for planned in found.plans), key=lambda survey: survey.name):
-        if survey.shell.source.suffix.lower() == ".zip":
-            found.skipped += [f"{survey.name}/{name}" for name in survey.shell.skipped]
-            if any(name.endswith("/") for name in survey.shell.skipped):
-                found.warnings.append(f"{survey.name}: the folders inside it were not scored; unzip it")
-    if not found.plans:
-        raise InputError(f"{job.archive}: holds no survey tables and no record files; check the path")
-    found.plans.sort(key=lambda planned: planned.survey.name)
-    return found
+    summary: BatchSummary
 
 
 class _Scoring:
@@ -146,19 +72,17 @@ class _Scoring:
                 task = partial(stages.measure_shards, self._job, planned.survey, shards, self._pool.threads)
                 self._pool.add(task, partial(self._note_shards, planned, shards))
 
-    def _note_shards(
-        self, planned: Plan, shards: list[Shard], measurements: list[stages.Measurement]
-    ) -> None:
+    def _note_shards(self, planned: Plan, shards: list[Shard], measured: list[stages.MeasuredShard]) -> None:
         name = planned.survey.name
-        for shard, measurement in zip(shards, measurements, strict=True):
-            self.files["read" if measurement.is_new else "reused"] += shard.files
-            self._fingerprints[name].append(measurement.fingerprints)
+        for shard, (fingerprints, is_new) in zip(shards, measured, strict=True):
+            self.files["read" if is_new else "reused"] += shard.files
+            self._fingerprints[name].append(fingerprints)
         self._progress("Scoring files", self.files.total(), self._all_files)
         if len(self._fingerprints[name]) == len(planned.shards):
             values, counts = np.unique(np.concatenate(self._fingerprints.pop(name)), return_counts=True)
-            conclude, repeated = partial(stages.conclude_part, self._job, self._layout), values[counts > 1]
+            judge, repeated = partial(stages.judge_part, self._job, self._layout), values[counts > 1]
             for number, shards in enumerate(planned.parts):
-                task = partial(conclude, planned.survey, number, shards, repeated)
+                task = partial(judge, planned.survey, number, shards, repeated)
                 self._pool.add(task, partial(self._note_part, planned, number), first=True)
 
     def _note_part(self, planned: Plan, number: int, part: Part) -> None:
@@ -168,37 +92,13 @@ class _Scoring:
             self._results.publish(planned.survey.name, list(parts.values()))
 
 
-def _totals(parts: list[tuple[str, Part]], found: _Found) -> dict[str, Any]:
-    hits, unscored, defects, unreadable, failed = (
-        sum(part.notes[key] for _, part in parts)
-        for key in ("hits", "unscored", "defects", "unreadable", "failed")
-    )
-    doubts = (f"{survey}: {text}" for survey, part in parts for text in part.notes["warnings"])
-    return {
-        "hits": hits,
-        "unscored": unscored,
-        "defect_fraction": defects / (hits - unscored) if hits > unscored else None,
-        "failed": failed,
-        "unreadable": unreadable,
-        "surveys": len(found.plans),
-        "decks": [
-            {"survey": survey, **deck, "coordinates": part.notes["coordinates"]}
-            for survey, part in parts
-            for deck in part.notes["decks"]
-        ],
-        "warnings": [*found.warnings, *dict.fromkeys(doubts)],
-        "errors": list(dict.fromkeys(error for _, part in parts for error in part.notes["errors"])),
-        "skipped_files": found.skipped,
-    }
-
-
 def _run(job: Job, pool: Pool, results: Results, progress: Progress) -> Batch:
-    model: dict[str, Any] = {}
-    pool.add(partial(stages.describe_model, job), model.update)
+    models: list[BatchModel] = []
+    pool.add(partial(stages.describe_model, job), models.append)
     pool.run()
-    found = _find_surveys(job, pool, progress)
+    found = find_surveys(job, pool, progress)
     carried = list(dict.fromkeys(name for planned in found.plans for name in planned.carried))
-    layout = Layout(digest(job.first_stage, job.options, job.reference, carried), carried)
+    layout = Layout(digest(job.first_stage, asdict(job.options), job.reference, carried), carried)
     if results.keep_only(layout, (planned.survey.name for planned in found.plans)):
         warnings.warn(
             f"{job.output}: held results of another model, settings or set of columns, which are being replaced",
@@ -209,17 +109,36 @@ def _run(job: Job, pool: Pool, results: Results, progress: Progress) -> Batch:
     pool.run()
 
     parts = [(survey, own[number]) for survey, own in scoring.parts.items() for number in sorted(own)]
-    summary: dict[str, Any] = _totals(parts, found) | {
+    totals = [part.summary for _, part in parts]
+    hits, unscored = sum(each["hits"] for each in totals), sum(each["unscored"] for each in totals)
+    of_surveys = (f"{survey}: {sentence}" for survey, part in parts for sentence in part.summary["warnings"])
+    summary: BatchSummary = {
+        "hits": hits,
+        "unscored": unscored,
+        "defect_fraction": sum(each["defects"] for each in totals) / (hits - unscored)
+        if hits > unscored
+        else None,
+        "failed": sum(each["failed"] for each in totals),
+        "unreadable": sum(each["unreadable"] for each in totals),
+        "surveys": len(found.plans),
+        "decks": [
+            {"survey": survey, **deck, "coordinates": part.summary["coordinates"]}
+            for survey, part in parts
+            for deck in part.summary["decks"]
+        ],
+        "warnings": [*found.notices, *dict.fromkeys(of_surveys)],
+        "errors": list(dict.fromkeys(error for each in totals for error in each["errors"])),
+        "skipped_files": found.skipped,
         "files": dict(scoring.files),
         "archive": str(job.archive),
-        "model": model,
-        "options": job.options,
+        "model": models[0],
+        "options": asdict(job.options),
         "deckwave_version": job.release,
         "format_version": BATCH_FORMAT_VERSION,
     }
     shards = (shard for planned in found.plans for shard in planned.shards)
-    results.finish(summary, {stages.features_path(job, shard).name for shard in shards})
-    if summary["unreadable"] == summary["hits"]:
+    results.finish(summary, {stages.measurements_path(job, shard).name for shard in shards})
+    if summary["unreadable"] == hits:
         raise InputError(f"{summary['errors'][0]} (nothing in the archive could be read)")
     return Batch([job.output / part.name for _, part in parts], summary)
 
@@ -239,40 +158,45 @@ def scan_archive(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
+    replace: bool = False,
 ) -> Batch:
     """Scan every survey under `archive` into Parquet files in `output`, doing only what is missing or changed.
 
     `model` and `device` are as for `echo.load`, and `spacing` to `wave_speed_m_s` as for `read_survey`.
     The work runs on `workers` threads, by default one a core, or on the Dask cluster at `scheduler`.
     A file or table that cannot be read gets an `unscored` row; InputError is raised only if all do.
+    With `replace`, the results of another archive or command in `output` give way.
+
+    >>> table = dw.echo.simulate("archive/bridge-12", hits=20, samples=1024)
+    >>> pd.read_parquet(scan_archive("archive", "results").shards)["survey"].unique().tolist()
+    ['bridge-12/hits.csv']
     """
     if workers is not None and workers < 1:
         raise InputError(f"there must be at least one worker, not {workers}")
     if workers and scheduler:
         warnings.warn("--workers was ignored: a cluster runs as many as were started for it", stacklevel=2)
-    if not isinstance(reference, Reference | None):
-        raise InputError("the reference must come from Reference.learn or Reference.load")
+    check_is_reference(reference)
     with naming(Path(archive)):
         Path(archive).stat()
-    options = {
-        "spacing": positive_or_none("spacing", spacing),
-        "sample_rate_hz": checked_rate(sample_rate_hz),
-        "channel": channel,
-        "thickness": positive_or_none("thickness", thickness),
-        "wave_speed_m_s": positive_or_none("wave speed", wave_speed_m_s),
-    }
+    options = ReadOptions.parse(
+        spacing=spacing,
+        sample_rate_hz=sample_rate_hz,
+        channel=channel,
+        thickness=thickness,
+        wave_speed_m_s=wave_speed_m_s,
+    )
     job = Job(
         Path(archive).absolute(),
         Path(output).absolute(),
         *identify_model(model if isinstance(model, str) else Path(model)),
         device=str(device),
-        reference=reference._core.to_text() if reference else None,
+        reference=reference.core.to_text() if reference else None,
         options=options,
         release=deckwave.__version__,
         token=secrets.token_hex(6),
     )
     with (
-        locked(job.output, job.archive) as results,
+        held_results(job.output, job.archive, replace) as results,
         on_cluster(scheduler) if scheduler else on_threads(workers) as pool,
     ):
         return _run(job, pool, results, progress)

@@ -13,9 +13,12 @@ from typing import Any
 import numpy as np
 
 import deckwave
-from deckwave.echo.detector import Detector, ModelDetector
-from deckwave.echo.methods.catalogue import load, open_model
+from deckwave import _core
+from deckwave.echo.detector import Detector, load
+from deckwave.echo.methods.catalogue import open_model
 from deckwave.echo.methods.rules import RULES
+from deckwave.echo.survey.reading import ReadOptions
+from deckwave.echo.verdicts.reference import Reference
 from deckwave.errors import InputError, ModelError
 from deckwave.models.file import SHIPPED_FOLDER
 
@@ -50,7 +53,7 @@ def identify_model(model: str | Path) -> tuple[str | Path, str]:
 @lru_cache(maxsize=2)
 def _detector(model: str | Path, sha256: str, device: str) -> Detector:
     detector = load(model, device=device)
-    if isinstance(detector, ModelDetector) and hashlib.sha256(detector._model.content).hexdigest() != sha256:
+    if detector.model and hashlib.sha256(detector.model.content).hexdigest() != sha256:
         raise ModelError(f"{model}: has changed since the run began, or differs on a worker; run again")
     return detector
 
@@ -61,7 +64,6 @@ class Job:
 
     Attributes:
         reference: the text of a saved reference, if one was given.
-        options: for `read_survey`.
         token: tells this run's working files from those of a killed run whose workers are still busy.
     """
 
@@ -71,7 +73,7 @@ class Job:
     model_sha256: str
     device: str
     reference: str | None
-    options: dict[str, Any]
+    options: ReadOptions
     release: str
     token: str
 
@@ -83,7 +85,7 @@ class Job:
     def first_stage(self) -> list[Any]:
         """The settings that a hit's features depend on."""
         model = self.model_sha256 or str(self.model)
-        read_with = [self.options["channel"], self.options["sample_rate_hz"]]
+        read_with = [self.options.channel, self.options.sample_rate_hz]
         return [BATCH_FORMAT_VERSION, self.release, model, self.device, *read_with]
 
     def check_worker(self) -> None:
@@ -93,6 +95,9 @@ class Job:
         for path in (self.archive, self.work):
             if not path.exists():
                 raise InputError(f"{path}: a worker cannot see it; mount it at this path on every machine")
+
+    def given_reference(self) -> Reference | None:
+        return Reference(_core.Reference(self.reference.encode())) if self.reference else None
 
     def detector(self) -> Detector:
         self.check_worker()

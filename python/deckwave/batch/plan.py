@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from deckwave.batch.job import Job, digest
 from deckwave.batch.storage import read_arrow, write_arrow
-from deckwave.echo.survey.reading import Survey, read_survey
+from deckwave.echo.survey.survey import Survey
 from deckwave.echo.watch.folder import stamp_of
 from deckwave.errors import InputError
 from deckwave.io.archives import on_disk, split
@@ -105,7 +105,7 @@ def runs(names: Iterable[str], weights: Iterable[float], usual: float) -> NDArra
 
 def _opened(job: Job, source: Path) -> tuple[Survey, pa.Table, str]:
     try:
-        survey = read_survey(source, **job.options)
+        survey = job.options.read(source)
         carried = [(name, _TEXT) for name in survey.hits if name not in _KNOWN.names]
         return survey, pa.Table.from_pandas(survey.hits, pa.schema([*_KNOWN, *carried]), nthreads=1), ""
     except InputError as error:

@@ -6,21 +6,25 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 
 from deckwave.batch.job import BATCH_FORMAT_VERSION, WORK_FOLDER, digest
+from deckwave.batch.summary import BatchSummary, PartSummary
 from deckwave.errors import InputError
-from deckwave.io.output import replacing, to_json, write_json
+from deckwave.io.output import replacing, to_json, write_json, writing
+from deckwave.io.results import SUMMARY, HeldFolder, ResultFormat, result_files
 
-MARKER_FILE, LOCK_FILE, SUMMARY_FILE = "_batch.json", ".batch.lock", "summary.json"
+MARKER_FILE, _PARTS = "_batch.json", f"hits-{'[0-9a-f]' * 24}-*.parquet"
+FORMAT = ResultFormat(
+    "echo batch", BATCH_FORMAT_VERSION, (SUMMARY, _PARTS), (MARKER_FILE, f"{WORK_FOLDER}/*")
+)
 _PART_NAME = re.compile(r"hits-(?P<survey>\w{24})-\d+-(?P<layout>\w{12})-\w{24}\.parquet")
 _GROUP_ROWS = 1 << 17
 _NUMBER_TYPES = {"f": pa.float64(), "i": pa.int64(), "u": pa.int64(), "b": pa.bool_()}
@@ -42,35 +46,75 @@ class Part:
     """One Parquet file, and its share of the summary. It has no draft if it is already in place."""
 
     name: str
-    notes: dict[str, Any]
+    summary: PartSummary
     draft: Path | None
 
 
-def write_part(hits: pd.DataFrame, notes: dict[str, Any], path: Path) -> dict[str, Any]:
-    """Return the notes as they were stored."""
-    text = to_json({"format_version": BATCH_FORMAT_VERSION, **notes})
+def write_part(hits: pd.DataFrame, summary: PartSummary, path: Path) -> None:
     schema = pa.schema([(name, _NUMBER_TYPES.get(hits[name].dtype.kind, pa.string())) for name in hits])
-    with replacing(path) as draft, draft.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
+    with (
+        replacing(path, known_as=path.parents[1]) as draft,
+        draft.open("wb") as file,
+        pq.ParquetWriter(file, schema) as writer,
+    ):
         for start in range(0, len(hits), _GROUP_ROWS):
             rows = hits.iloc[start : start + _GROUP_ROWS]
             writer.write_table(pa.Table.from_pandas(rows, schema, preserve_index=False, nthreads=1))
-        writer.add_key_value_metadata({"deckwave": text})
-    return dict(json.loads(text))
+        writer.add_key_value_metadata(
+            {"deckwave": to_json({"format_version": BATCH_FORMAT_VERSION, **summary})}
+        )
 
 
-def read_notes(path: Path) -> dict[str, Any]:
+def read_part_summary(path: Path) -> PartSummary:
     with path.open("rb") as file:
-        return dict(json.loads(pq.read_metadata(file).metadata[b"deckwave"]))
+        summary: PartSummary = json.loads(pq.read_metadata(file).metadata[b"deckwave"])
+    return summary
 
 
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except Timeout:
-        raise InputError(f"{folder}: another batch is writing here; wait, or choose another output") from None
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written ({error.strerror}); choose another output") from error
+class Results:
+    """The Parquet files, which are put in place as their surveys are finished."""
+
+    def __init__(self, folder: HeldFolder) -> None:
+        self._folder, self._has_begun = folder, False
+        self._present: dict[str, set[str]] = defaultdict(set)
+        for path in folder.path.iterdir():
+            if match := _PART_NAME.fullmatch(path.name):
+                self._present[match["survey"]].add(path.name)
+
+    def _drop(self, names: Iterable[str]) -> None:
+        if not self._has_begun:
+            self._folder.begin()
+            self._has_begun = True
+        with writing(self._folder.path):
+            for name in names:
+                (self._folder.path / name).unlink(missing_ok=True)
+
+    def keep_only(self, layout: Layout, surveys: Iterable[str]) -> bool:
+        """Drop the results of other surveys and layouts. Return whether there were any of another layout."""
+        wanted = set(map(digest, surveys))
+        found = [match for names in self._present.values() for match in map(_PART_NAME.match, names) if match]
+        foreign = [match[0] for match in found if not layout.key.startswith(match["layout"])]
+        if stale := foreign + [match[0] for match in found if match["survey"] not in wanted]:
+            self._drop(stale)
+        return bool(foreign)
+
+    def publish(self, survey: str, parts: list[Part]) -> None:
+        """The old files go first, so that a kill in between never leaves a hit there twice."""
+        stale = self._present[digest(survey)] - {part.name for part in parts}
+        drafts = {part.name: part.draft for part in parts if part.draft}
+        if stale or drafts:
+            self._drop(stale)
+        with writing(self._folder.path):
+            for name, draft in drafts.items():
+                draft.replace(self._folder.path / name)
+
+    def finish(self, summary: BatchSummary, kept: set[str]) -> None:
+        """Write the summary, and clear away every working file but these."""
+        self._folder.save({SUMMARY: partial(write_json, summary)}, keep=[_PARTS])
+        for path in (self._folder.path / WORK_FOLDER).iterdir():
+            if path.name not in kept:
+                with suppress(OSError):
+                    path.unlink()
 
 
 def _check(folder: Path, archive: Path) -> None:
@@ -85,66 +129,22 @@ def _check(folder: Path, archive: Path) -> None:
                 f"{marker}: has format version {version}, and this release knows {BATCH_FORMAT_VERSION}; "
                 "upgrade deckwave, or choose another output"
             )
-    elif folder.exists():
-        # Nothing in an output folder is scanned, so one inside the archive would hide its records.
-        is_inside = folder.resolve().is_relative_to(archive.resolve())
-        for name in sorted(path.name for path in folder.iterdir() if not path.name.startswith(".")):
-            if is_inside or name in (SUMMARY_FILE, WORK_FOLDER) or name.endswith(".parquet"):
-                raise InputError(f"{folder}: holds {name}, which no batch wrote; choose another output")
-
-
-class Results:
-    """`summary.json` is removed before any other change, so a folder that has one is complete."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._present: dict[str, set[str]] = defaultdict(set)
-        for path in folder.iterdir():
-            if match := _PART_NAME.fullmatch(path.name):
-                self._present[match["survey"]].add(path.name)
-
-    def _drop(self, names: Iterable[str]) -> None:
-        for name in (SUMMARY_FILE, *names):
-            (self._folder / name).unlink(missing_ok=True)
-
-    def keep_only(self, layout: Layout, surveys: Iterable[str]) -> bool:
-        """Drop the results of other surveys and layouts. Return whether there were any of another layout."""
-        wanted = set(map(digest, surveys))
-        found = [match for names in self._present.values() for match in map(_PART_NAME.match, names) if match]
-        foreign = [match[0] for match in found if not layout.key.startswith(match["layout"])]
-        if stale := foreign + [match[0] for match in found if match["survey"] not in wanted]:
-            with _writing(self._folder):
-                self._drop(stale)
-        return bool(foreign)
-
-    def publish(self, survey: str, parts: list[Part]) -> None:
-        """The old files go first, so that a kill in between never leaves a hit there twice."""
-        stale = self._present[digest(survey)] - {part.name for part in parts}
-        drafts = {part.name: part.draft for part in parts if part.draft}
-        with _writing(self._folder):
-            if stale or drafts:
-                self._drop(stale)
-            for name, draft in drafts.items():
-                draft.replace(self._folder / name)
-
-    def finish(self, summary: dict[str, Any], features: set[str]) -> None:
-        """Write the summary, and clear away every working file but these."""
-        write_json(summary, self._folder / SUMMARY_FILE)
-        for path in (self._folder / WORK_FOLDER).iterdir():
-            if path.name not in features:
-                with suppress(OSError):
-                    path.unlink()
+    # Nothing in an output folder is scanned, so one inside the archive would hide its records.
+    elif folder.is_dir() and archive.resolve() in folder.resolve().parents:
+        for path in sorted(set(folder.glob("[!.]*")) - result_files(folder)):
+            raise InputError(f"{folder}: holds {path.name}, which no batch wrote; choose another output")
 
 
 @contextmanager
-def locked(folder: Path, archive: Path) -> Iterator[Results]:
-    with ExitStack() as stack:
-        with _writing(folder):
-            _check(folder, archive)
-            folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(folder / LOCK_FILE, timeout=0))
-            if not (folder / MARKER_FILE).exists():
-                write_json({"format_version": BATCH_FORMAT_VERSION}, folder / MARKER_FILE)
+def held_results(folder: Path, archive: Path, replace: bool) -> Iterator[Results]:
+    with writing(folder):
+        _check(folder, archive)
+    # Users read the results as *.parquet, so any other such file is in the way.
+    with FORMAT.at(folder, [archive], replace=replace).held(
+        [SUMMARY, "*.parquet", f"{WORK_FOLDER}/*"]
+    ) as held:
+        held.take_over()
+        with replacing(folder / MARKER_FILE) as draft:
+            write_json({"format_version": BATCH_FORMAT_VERSION}, draft)
             (folder / WORK_FOLDER).mkdir(exist_ok=True)
-            results = Results(folder)
-        yield results
+        yield Results(held)

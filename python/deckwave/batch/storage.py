@@ -11,15 +11,19 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from deckwave.batch.job import BATCH_FORMAT_VERSION
-from deckwave.echo.measure.measurement import ByHit
+from deckwave.echo.measure.measurements import ARRAYS, Measurements
+from deckwave.echo.survey.survey import Survey
 from deckwave.io.files import naming
 from deckwave.io.output import replacing
-
-_ARRAYS = ("rows", "records", "rates_hz", "found", "inputs", "fingerprints")
+from deckwave.notices import Notice
 
 
 def write_arrow(table: pa.Table, path: Path) -> None:
-    with replacing(path) as draft, draft.open("wb") as file, pa.ipc.new_file(file, table.schema) as writer:
+    with (
+        replacing(path, known_as=path.parents[1]) as draft,
+        draft.open("wb") as file,
+        pa.ipc.new_file(file, table.schema) as writer,
+    ):
         writer.write_table(table)
 
 
@@ -33,14 +37,14 @@ def _as_column(array: NDArray[Any]) -> pa.Array:
     return pa.Array.from_buffers(pa.binary(content.size // len(array)), len(array), [None, content])
 
 
-def write_features(by_hit: ByHit, warnings: list[str], path: Path) -> None:
-    arrays = {name: getattr(by_hit, name) for name in _ARRAYS}
-    failed = np.flatnonzero(by_hit.errors)
+def write_measurements(measurements: Measurements, path: Path) -> None:
+    arrays = {name: getattr(measurements, name) for name in ARRAYS if name != "errors"}
+    failed = np.flatnonzero(measurements.errors)
     facts = {
         "format_version": BATCH_FORMAT_VERSION,
         "arrays": {name: [_described(array.dtype), array.shape[1:]] for name, array in arrays.items()},
-        "errors": [failed.tolist(), by_hit.errors[failed].tolist()],
-        "warnings": warnings,
+        "errors": [failed.tolist(), measurements.errors[failed].tolist()],
+        "warnings": measurements.notices,
     }
     columns = {name: _as_column(array) for name, array in arrays.items()}
     write_arrow(pa.table(columns, metadata={"deckwave": json.dumps(facts)}), path)
@@ -58,15 +62,15 @@ def _described(dtype: np.dtype[Any]) -> Any:
     }
 
 
-def read_features(path: Path) -> tuple[ByHit, list[str]]:
-    """Return read-only views of the file, and its warnings. Raises ValueError if it is missing or cut short."""
+def read_measurements(path: Path, survey: Survey) -> Measurements:
+    """Return read-only views of the file. Raises ValueError if it is missing or cut short."""
     table = read_arrow(path)
     facts = json.loads(table.schema.metadata[b"deckwave"])
-    arrays = {
+    arrays: Any = {
         name: np.ndarray((len(table), *shape), dtype, table[name].chunk(0).buffers()[1])
         for name, (dtype, shape) in facts["arrays"].items()
     }
     errors = np.full(len(table), "", object)
     failed, messages = facts["errors"]
     errors[failed] = messages
-    return ByHit(errors=errors, **arrays), facts["warnings"]
+    return Measurements(survey, errors=errors, **arrays, notices=tuple(map(Notice, facts["warnings"])))

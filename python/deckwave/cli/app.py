@@ -86,10 +86,13 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """Show a model's card: its data, credits, held-out figures and limits."""
-    from deckwave.echo.methods.catalogue import describe
+    from deckwave.echo.methods.catalogue import open_model
+    from deckwave.echo.methods.rules import RULES
     from deckwave.models.file import shipped_models
 
-    card = describe(str(shipped_models("condition").get(model.lower(), model)))
+    model = str(shipped_models("condition").get(model.lower(), model))
+    # A file's card is read without running it, so it takes no ONNX Runtime.
+    card = (deckwave.echo.load(model) if model.lower() in RULES else open_model(model)).describe()
     card.pop("input_ranges", None)
     if not as_json:
         card.pop("losses", None)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -16,6 +16,14 @@ from deckwave.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     import pandas as pd
+    from typing_extensions import ReadOnly, TypedDict
+
+    class Outcome(TypedDict):
+        """What every command's summary has."""
+
+        errors: ReadOnly[Sequence[str]]
+        warnings: ReadOnly[Sequence[str]]
+
 
 SOME_INPUTS_FAILED = 3
 _LOG_EVERY_S = 10.0
@@ -29,13 +37,13 @@ def warn(messages: Iterable[str], *, most: int = 20) -> None:
         print(f"warning: and {len(listed) - most} more", file=sys.stderr)
 
 
-def print_json(value: Any) -> None:
+def print_json(value: object) -> None:
     from deckwave.io.output import to_json
 
     print(to_json(value))
 
 
-def _inline(value: Any) -> str:
+def _inline(value: object) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key} {_inline(item)}" for key, item in value.items()) or "none"
     if isinstance(value, list):
@@ -45,7 +53,7 @@ def _inline(value: Any) -> str:
     return "none" if value in (None, "") else str(value)
 
 
-def print_facts(facts: dict[str, Any], *, as_json: bool = False, indent: str = "") -> None:
+def print_facts(facts: Mapping[str, object], *, as_json: bool = False, indent: str = "") -> None:
     """Print a line for each fact, indenting under any that holds tables or sentences."""
     if as_json:
         return print_json(facts)
@@ -69,7 +77,7 @@ def print_written(written: list[Path]) -> None:
 
 
 def finish(
-    summary: dict[str, Any],
+    summary: Outcome,
     written: list[Path],
     show: Callable[[], None],
     *,

@@ -54,6 +54,7 @@ def scan(
     """Score every hit of a survey, and write its table, map, report, quantities and repair patches."""
     from deckwave.echo.export.scan_files import scan_folder
     from deckwave.echo.survey.findings import read_findings
+    from deckwave.echo.survey.reading import ReadOptions
     from deckwave.echo.verdicts.reference import open_reference
 
     try:
@@ -72,8 +73,8 @@ def scan(
     if findings:  # a fault in it should not wait for the end of the scan
         read_findings(findings)
     detector = deckwave.echo.load(model, device=device)
-    stated = options.for_reading(sample_rate, channel, thickness, wave_speed)
-    opened = deckwave.read_survey(survey, spacing=spacing, **stated)
+    stated = ReadOptions(spacing, sample_rate, channel, thickness, wave_speed)
+    opened = stated.read(survey)
     scan_folder(opened, output, also_read=filter(None, [findings, reference]), replace=replace).check()
     with progress_bar() as progress:
         sound = open_reference(reference, stated, progress)

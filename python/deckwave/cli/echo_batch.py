@@ -1,18 +1,22 @@
 """`deckwave echo batch`"""
 
 import sys
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from deckwave.cli import options
 from deckwave.cli.console import SOME_INPUTS_FAILED, print_json, progress_bar, warn
 
+if TYPE_CHECKING:
+    from deckwave.batch.summary import BatchSummary
+
 _INTERRUPTED = 130
 
 
-def _report(summary: dict[str, Any], shards: int, output: Path) -> None:
+def _report(summary: "BatchSummary", shards: int, output: Path) -> None:
     scored, model = summary["hits"] - summary["unscored"], summary["model"]
     print(
         f"{summary['hits']:,} hits on {len(summary['decks']):,} decks in {summary['surveys']:,} surveys, "
@@ -43,13 +47,15 @@ def batch(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers instead.")
     ] = None,
+    replace: options.Replace = False,
     as_json: options.Json = False,
 ) -> None:
     """Score every survey of an archive into Parquet files. A rerun does only what is missing or changed."""
     from deckwave.batch import scan_archive
+    from deckwave.echo.survey.reading import ReadOptions
     from deckwave.echo.verdicts.reference import open_reference
 
-    stated = options.for_reading(sample_rate, channel, thickness, wave_speed)
+    stated = ReadOptions(spacing, sample_rate, channel, thickness, wave_speed)
     sound = open_reference(reference, stated)
     try:
         with progress_bar(log_stage="Scoring files") as progress:
@@ -59,11 +65,11 @@ def batch(
                 model=model,
                 device=device,
                 reference=sound,
-                spacing=spacing,
                 workers=workers,
                 scheduler=scheduler,
                 progress=progress,
-                **stated,
+                replace=replace,
+                **asdict(stated),
             )
     except KeyboardInterrupt:
         print("Stopped. Run the same command again, and finished work is kept.", file=sys.stderr)

@@ -20,9 +20,10 @@ def reference(
     as_json: options.Json = False,
 ) -> None:
     """Save what sound concrete sounds like, from hits on a sound area, for later scans and live scoring."""
+    from deckwave.echo.survey.reading import ReadOptions
     from deckwave.echo.verdicts.reference import REFERENCE_FILE
 
-    opened = deckwave.read_survey(survey, **options.for_reading(sample_rate, channel, thickness, wave_speed))
+    opened = ReadOptions(None, sample_rate, channel, thickness, wave_speed).read(survey)
     REFERENCE_FILE.check(output)
     with progress_bar() as progress:
         learnt = deckwave.echo.Reference.learn(opened, progress=progress)

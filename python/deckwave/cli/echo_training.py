@@ -72,7 +72,7 @@ def train(
     output: options.OutputFile,
     method: Annotated[
         str, typer.Option(metavar="NAME", help="relative, paper-svm, cnn1d or scalogram-cnn.")
-    ] = "relative",
+    ] = options.DEFAULT_MODEL,
     credit: options.Credit = None,
     epochs: Epochs = None,
     mode: Annotated[
@@ -87,9 +87,16 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a model on labelled surveys, and write it as one .onnx file, with a network's loss curve."""
+    from deckwave.echo.learning.recipe import PAPER_EPOCHS
+    from deckwave.models.file import MODEL_FILE
+    from deckwave.plots import PICTURE_FILE
+
     if output.suffix.lower() != ".onnx" or output.is_dir():
         raise typer.BadParameter("a model is a file whose name ends in .onnx", param_hint="--output")
     _check_writable(output.parent)
+    MODEL_FILE.check(output)
+    if method.lower() in PAPER_EPOCHS:
+        PICTURE_FILE.check(output.with_suffix(".loss.png"))
     opened = [deckwave.read_survey(path, sample_rate_hz=sample_rate, channel=channel) for path in surveys]
     with progress_bar() as progress:
         detector = deckwave.echo.train(
@@ -109,7 +116,6 @@ def train(
     shown = {key: card[key] for key in ("method", "trained_on", "held_out")}
     shown |= {"runtime": detector.runtime, "model": str(output)}
     if "losses" in card:
-        from deckwave.io.output import replacing
         from deckwave.models.loss_curve import draw_losses
 
         warn(card["limits"])
@@ -117,9 +123,8 @@ def train(
             "trained_in": card["settings"]["trained_in"],
             "loss_curve": str(output.with_suffix(".loss.png")),
         }
-        with replacing(Path(shown["loss_curve"])) as draft:
-            title = "{}: {network}, {mode}".format(detector.method, **card["settings"])
-            draw_losses(card["losses"], title).savefig(draft)
+        title = "{}: {network}, {mode}".format(detector.method, **card["settings"])
+        PICTURE_FILE.save(Path(shown["loss_curve"]), draw_losses(card["losses"], title).savefig)
     print_facts(shown, as_json=as_json)
     if card["trained_on"]["unreadable"]:
         raise typer.Exit(SOME_INPUTS_FAILED)
@@ -183,20 +188,20 @@ def evaluate(
     sample_rate: options.SampleRate = None,
     channel: options.Channel = None,
     device: options.Device = options.DeviceName.auto,
+    replace: options.Replace = False,
     as_json: options.Json = False,
 ) -> None:
     """Measure accuracy on hits that were held out of training, and compare methods."""
-    from deckwave.echo.learning.evaluation import check_evaluation_folder
-    from deckwave.echo.methods.catalogue import DEFAULT_METHOD
+    from deckwave.echo.learning.evaluation import FORMAT
 
     if output:
-        check_evaluation_folder(output)
+        FORMAT.at(output, surveys, replace=replace).check()
         _check_writable(output)
     opened = [deckwave.read_survey(path, sample_rate_hz=sample_rate, channel=channel) for path in surveys]
     with progress_bar() as progress:
         result = deckwave.echo.evaluate(
             opened,
-            method=method or DEFAULT_METHOD,
+            method=method or options.DEFAULT_MODEL,
             inputs=inputs,
             split=split.value,
             seeds=seeds,
@@ -211,7 +216,7 @@ def evaluate(
     warn(result.warnings)
     # Hours of work may lie behind this, so neither a full disk nor a closed pipe may cost both results.
     try:
-        written = result.save(output) if output else []
+        written = result.save(output, replace=replace) if output else []
     finally:
         if as_json:
             print_json(result.to_dict())

@@ -7,9 +7,10 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,6 +19,7 @@ from deckwave.cli import options
 from deckwave.cli.console import warn
 
 if TYPE_CHECKING:
+    from deckwave.echo.watch.advice import Advice
     from deckwave.echo.watch.watcher import Watch
 
 _POLL_S = 0.1
@@ -40,14 +42,12 @@ def _stop_requests() -> Iterator[list[float]]:
             signal.signal(number, handler)
 
 
-def _tell(as_json: bool, told: dict[str, Any], is_update: bool) -> None:
-    from deckwave.echo.verdicts.advice import sentence
-
+def _tell(as_json: bool, advice: "Advice", is_update: bool) -> None:
     if as_json and not is_update:
-        print(json.dumps(told, allow_nan=False), flush=True)
+        print(json.dumps(asdict(advice), allow_nan=False), flush=True)
     else:
         stream = sys.stderr if as_json else sys.stdout
-        line = sentence(told, is_update=is_update).encode(stream.encoding, "backslashreplace")
+        line = advice.sentence(is_update=is_update).encode(stream.encoding, "backslashreplace")
         print(line.decode(stream.encoding), file=stream, flush=True)
 
 
@@ -88,17 +88,19 @@ def watch(
         typer.Option(min=0, metavar="SECONDS", help="Stop when no file has changed for this long."),
     ] = None,
     once: Annotated[bool, typer.Option("--once", help="Score what is there, then stop.")] = False,
+    replace: options.Replace = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each hit.")] = False,
 ) -> None:
     """Score each file as it is saved, say when to hit again, and keep the results current."""
     from deckwave.cli.echo_results import report_scan
+    from deckwave.echo.survey.reading import ReadOptions
     from deckwave.echo.verdicts.reference import open_reference
     from deckwave.echo.watch.watcher import Watch
 
     if not math.isfinite(settle + (idle or 0)):
         raise typer.BadParameter("--settle and --idle must be finite numbers of seconds")
     detector = deckwave.echo.load(model, device=device)
-    stated = options.for_reading(sample_rate, channel, thickness, wave_speed)
+    stated = ReadOptions(spacing, sample_rate, channel, thickness, wave_speed)
     sound = open_reference(reference, stated)
     output = output or Path(f"{folder.resolve().name or 'deck'}-results")
     with (
@@ -108,10 +110,11 @@ def watch(
             output,
             detector,
             sound,
-            stated | {"spacing": spacing},
+            stated,
             settle_s=settle,
             tell=partial(_tell, as_json),
             warn=lambda message: warn([message]),
+            replace_other=replace,
         ) as watching,
     ):
         print(f"Watching {folder}, with results in {output}; Ctrl-C stops", file=sys.stderr, flush=True)

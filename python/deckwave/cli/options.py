@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -92,15 +92,3 @@ Replace = Annotated[
     typer.Option("--replace", help="Replace another command's or another input's results in the folder."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-
-
-def for_reading(
-    sample_rate: float | None, channel: str | None, thickness: float | None, wave_speed: float | None
-) -> dict[str, Any]:
-    """Return these options under `read_survey`'s names."""
-    return {
-        "sample_rate_hz": sample_rate,
-        "channel": channel,
-        "thickness": thickness,
-        "wave_speed_m_s": wave_speed,
-    }

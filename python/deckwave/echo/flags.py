@@ -72,6 +72,7 @@ HIT_AGAIN = {
     Flag.REPEATS_DISAGREE: "the hits at this point disagree",
     Flag.ISOLATED: "it sounds defective but its neighbours do not; hit around it too",
 }
+ANY_HIT_AGAIN = Flag(sum(HIT_AGAIN))
 
 
 def flags_as_text(bits: NDArray[Any]) -> NDArray[np.object_]:
@@ -85,4 +86,4 @@ def flagged(flags: pd.Series | NDArray[np.uint32], any_of: Flag) -> NDArray[np.b
     if isinstance(flags, np.ndarray):
         return np.asarray(flags & np.uint32(any_of) > 0)
     which, distinct = pd.factorize(flags.fillna(""))
-    return np.array([bool(Flag.from_text(text) & any_of) for text in distinct], bool)[which]
+    return np.asarray(np.array([bool(Flag.from_text(text) & any_of) for text in distinct], bool)[which])

@@ -1,121 +1,25 @@
-"""Thickness, depth and wave speed. A plate rings at 0.96 Cp / (2 T)."""
+"""The thickness frequency that a stated thickness and wave speed give. The formula and its checks are the core's."""
 
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from deckwave import _core, dsp
-from deckwave.errors import InputError
-
-SHAPE_FACTOR = 0.96
-USUAL_WAVE_SPEED_M_S = 4000.0
-CONCRETE_WAVE_SPEEDS_M_S = (2800.0, 5200.0)
-CLEAR_PEAK_RATIO = 2.0
-
-
-def thickness_frequency_hz(thickness_m: Any, wave_speed_m_s: Any) -> Any:
-    """NaN where the thickness is not known. Where only the speed is not, a usual one is assumed."""
-    return SHAPE_FACTOR * np.nan_to_num(wave_speed_m_s, nan=USUAL_WAVE_SPEED_M_S) / (2 * thickness_m)
+from deckwave import _core
 
 
 def given_thickness_hz(thickness_m: float, wave_speed_m_s: float) -> float:
-    """The same for one pair from a caller, checked as the C library checks it."""
+    """NaN stands for not known, where the core takes 0."""
     if math.isnan(thickness_m):
         return math.nan
-    return _core.thickness_frequency_hz(thickness_m, 0 if math.isnan(wave_speed_m_s) else wave_speed_m_s)
+    speed_m_s = 0.0 if math.isnan(wave_speed_m_s) else wave_speed_m_s
+    return float(_core.thickness_frequency_hz(thickness_m, speed_m_s))
 
 
 def stated_thickness_hz(hits: pd.DataFrame) -> NDArray[np.float64]:
-    return np.asarray(
-        thickness_frequency_hz(hits["thickness_m"].to_numpy(), hits["wave_speed_m_s"].to_numpy())
-    )
-
-
-def depth_m(frequency_hz: Any, wave_speed_m_s: Any) -> Any:
-    return SHAPE_FACTOR * wave_speed_m_s / (2 * frequency_hz)
-
-
-def wave_speed_m_s(thickness_m: Any, frequency_hz: Any) -> Any:
-    return 2 * thickness_m * frequency_hz / SHAPE_FACTOR
-
-
-def _impact_window(samples: NDArray[Any], sample_rate_hz: float) -> slice:
-    if samples.ndim != 1:
-        raise InputError("a wave speed is measured on one record at a time")
-    found = _core.FrontEnd("signature").measure(samples, sample_rate_hz, np.nan, 1)[0][0]
-    if not found["window"]["stop"]:
-        raise InputError("the record holds no impact; hit the point again")
-    return slice(*found["window"].tolist())
-
-
-def wave_speed_from_thickness(samples: ArrayLike, sample_rate_hz: float, thickness_m: float) -> float:
-    """Return the P-wave speed (m/s) from a hit on sound concrete of known thickness.
-
-    Raises InputError when the hit has no clear peak where concrete of that thickness could ring.
-    """
-    samples = np.asarray(samples)
-    ring = samples[_impact_window(samples, sample_rate_hz)].astype(np.float64)
-    # A short window favours the thickness mode, which dies away sooner than a slab's own modes do. It rises
-    # late enough to leave out the surface wave, whose spectrum is broad and strong.
-    periods = round(12 * sample_rate_hz / thickness_frequency_hz(thickness_m, np.nan))
-    ring = ring[round(0.2e-3 * sample_rate_hz) :][:periods]
-    window = np.hanning(len(ring))
-    plan = dsp.FftPlan(1 << (64 * len(ring)).bit_length())
-    amplitude = (
-        np.abs(plan((ring - np.average(ring, weights=window + 1e-9)) * window)) if len(ring) else np.zeros(1)
-    )
-    speeds_m_s = wave_speed_m_s(thickness_m, np.fft.rfftfreq(plan.length, 1 / sample_rate_hz))
-    low, high = np.searchsorted(speeds_m_s, CONCRETE_WAVE_SPEEDS_M_S)
-    if high - low > 2:
-        peak = low + int(amplitude[low:high].argmax())
-        away = np.abs(np.log(speeds_m_s[1:] / speeds_m_s[peak]))
-        rivals = amplitude[1:][(away > 0.17) & (away < 0.7)]
-        if low < peak < high - 1 and amplitude[peak] > max(
-            CLEAR_PEAK_RATIO * rivals.max(), 0.05 * amplitude.max()
-        ):
-            return float(speeds_m_s[peak])
-    raise InputError(
-        f"the hit has no clear thickness peak for {thickness_m:g} m; check the thickness, or hit a sounder point"
-    )
-
-
-def _first_arrival(samples: NDArray[Any], sample_rate_hz: float) -> float:
-    """The sample at which the P-wave starts. It is far weaker than the surface wave that follows it."""
-    window = _impact_window(samples, sample_rate_hz)
-    start = max(0, window.start - round(0.3e-3 * sample_rate_hz))
-    lead = samples[start : window.stop].astype(np.float64)
-    quiet = lead[: max(8, min(round(0.2e-3 * sample_rate_hz), int(np.abs(lead - lead[0]).argmax()) // 3))]
-    motion = np.abs(lead - quiet.mean())
-    noise = max(quiet.std(), 2e-4 * motion.max())
-    moving = np.flatnonzero((motion[:-1] > 6 * noise) & (motion[1:] > 6 * noise))
-    if not len(moving) or moving[0] < len(quiet):
-        raise InputError("no first arrival stands clear of the noise; record more before the trigger")
-    return float(start + np.flatnonzero(motion[: moving[0]] < 2 * noise)[-1])
-
-
-def wave_speed_from_arrivals(
-    near: ArrayLike, far: ArrayLike, sample_rate_hz: float, distance_m: float
-) -> float:
-    """Return the P-wave speed (m/s) from one hit, recorded by two transducers `distance_m` apart in line.
-
-    Raises InputError when the rate cannot time the delay to 5%, or the speed is not one that concrete has.
-    """
-    delay = abs(
-        _first_arrival(np.asarray(far), sample_rate_hz) - _first_arrival(np.asarray(near), sample_rate_hz)
-    )
-    if delay < 20:
-        raise InputError(
-            f"the arrivals are {delay:g} samples apart, too few to time; sample faster, or move the transducers apart"
-        )
-    speed_m_s = distance_m * sample_rate_hz / delay
-    if not CONCRETE_WAVE_SPEEDS_M_S[0] <= speed_m_s <= CONCRETE_WAVE_SPEEDS_M_S[1]:
-        raise InputError(
-            f"the arrivals give {speed_m_s:,.0f} m/s, which is no P-wave speed of concrete; check the distance, "
-            "and raise the gain in case the surface wave was timed instead"
-        )
-    return speed_m_s
+    """The same for each row of a survey."""
+    stated = (np.nan_to_num(hits[name].to_numpy(float)) for name in ("thickness_m", "wave_speed_m_s"))
+    return np.asarray(_core.thickness_frequency_hz(*stated))

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from deckwave import _core
-from deckwave.echo.detector import Detector, ModelDetector
+from deckwave.echo.detector import Detector
+from deckwave.echo.flags import Flag
 from deckwave.echo.methods.relative import GRADES
 from deckwave.echo.physics import given_thickness_hz
 from deckwave.echo.verdicts.reference import Reference
@@ -20,7 +21,11 @@ _VERDICTS = ("unscored", "sound", "defect")
 
 @dataclass(frozen=True)
 class StreamHit:
-    """One hit. `sample_index` is its trigger's frame, counted from the first push."""
+    """One hit. `sample_index` is its trigger's frame, counted from the first push.
+
+    `p_hit` is the probability of a defect, and `verdict`, `flags`, `peak_hz` and `grade` are as in `hits.csv`.
+    For an example, see `Stream`.
+    """
 
     sample_index: int
     channel: int
@@ -38,6 +43,13 @@ class Stream:
     level. Its record runs from `pre_trigger_s` before that for `record_s` in all, and it triggers again no
     sooner than `hold_off_s` after. With `channel=None`, each of the interleaved `channels` has its own
     trigger. Threads may share a stream.
+
+    >>> reference = dw.echo.Reference.learn(dw.echo.simulate("sim", hits=20, samples=2048))
+    >>> stream = dw.echo.Stream(dw.echo.load(), 102_400, trigger_level=0.2, reference=reference)
+    >>> stream.push(np.load("sim/x01y01.npy"))
+    2048
+    >>> [hit.verdict for hit in stream.flush()]
+    ['sound']
     """
 
     def __init__(
@@ -57,7 +69,7 @@ class Stream:
         thickness_m: float = math.nan,
         wave_speed_m_s: float = math.nan,
     ) -> None:
-        if not (isinstance(detector, ModelDetector) and detector._model.core.has_evaluator):
+        if not (detector.model and detector.model.core.has_evaluator):
             raise InputError(f"a stream takes a relative or paper-svm model, not {detector.method}")
         self._dtype, self._channels = np.dtype(dtype), channels
         if self._dtype not in (np.float32, np.float64, np.int16):
@@ -65,9 +77,10 @@ class Stream:
         counts = [seconds * sample_rate_hz for seconds in (pre_trigger_s, record_s, hold_off_s)]
         if not all(abs(count) < 2**62 for count in counts):
             raise InputError("the sample rate and the durations must be finite")
+        detector.check_reference(reference)
         self._stream = _core.Stream(
-            detector._model.core,
-            detector._checked(reference),
+            detector.model.core,
+            reference.core if reference else None,
             sample_rate_hz,
             given_thickness_hz(thickness_m, wave_speed_m_s),
             np.empty(0, self._dtype),
@@ -96,7 +109,7 @@ class Stream:
         """Return every waiting hit, oldest first."""
         hits = []
         for index, channel, p_hit, verdict, bits, peak_hz, grade in iter(self._stream.poll, None):
-            flags = tuple(name for bit, name in enumerate(_core.FLAG_NAMES) if bits >> bit & 1)
+            flags = tuple(Flag(bits).words) if bits else ()
             hits.append(
                 StreamHit(index, channel, p_hit, _VERDICTS[verdict], flags, peak_hz, str(GRADES[grade]))
             )

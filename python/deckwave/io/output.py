@@ -24,11 +24,11 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, known_as: Path | None = None) -> Iterator[Path]:
     """Give a hidden path to write to, which becomes `path` only if the block ends without an error."""
     draft = path.parent / f".{secrets.token_hex(6)}{path.suffix}"
     try:
-        with writing(path):
+        with writing(known_as or path):
             path.parent.mkdir(parents=True, exist_ok=True)
             yield draft
             draft.replace(path)

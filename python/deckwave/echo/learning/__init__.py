@@ -1,0 +1,1 @@
+"""Training methods on labelled surveys, and testing them on decks held out."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
@@ -17,7 +18,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from torch import nn
 
 from deckwave.echo.learning.recipe import PAPER_EPOCHS, Recipe
-from deckwave.echo.measure.measurement import Measured
+from deckwave.echo.measure.measurements import Measurements
 from deckwave.echo.methods.network import input_traits
 from deckwave.echo.verdicts.metrics import agreement
 from deckwave.models import fitting, networks
@@ -42,11 +43,11 @@ def check(recipe: Recipe, device: str) -> None:
             pretrained_network(find_weights(recipe.weights))
 
 
-def _hold_out(measured: Measured, seed: int) -> tuple[Examples, Examples, str]:
+def _hold_out(labelled: Measurements, seed: int) -> tuple[Examples, Examples, str]:
     """Set a fifth aside: whole grids where there are enough, since a hit's neighbours give its label away."""
-    rows = np.flatnonzero(measured.labelled)
-    everything = Examples(measured.inputs, measured.is_defect, rows)
-    labels, grids = everything.labels, measured.hits.groupby(["deck", "grid"]).ngroup().to_numpy()[rows]
+    rows = np.flatnonzero(labelled.labelled)
+    everything = Examples(labelled.inputs, labelled.is_defect, rows)
+    labels, grids = everything.labels, labelled.hits.groupby(["deck", "grid"]).ngroup().to_numpy()[rows]
     splits = {"a random fifth of the hits, whose neighbours were trained on": (StratifiedKFold, None)}
     if all(len(set(grids[labels == label])) >= FOLDS for label in (False, True)):
         splits = {"about a fifth of the grids": (StratifiedGroupKFold, grids), **splits}
@@ -58,7 +59,7 @@ def _hold_out(measured: Measured, seed: int) -> tuple[Examples, Examples, str]:
     return everything, replace(everything, rows=rows[:0]), "none: too few hits to hold any out"
 
 
-def _build(recipe: Recipe, training: Examples, peak: float) -> tuple[nn.Sequential, dict[str, Any]]:
+def _build(recipe: Recipe, training: Examples, peak: float) -> tuple[nn.Sequential, dict[str, object]]:
     """Return the network before training, and the choices in it that the paper leaves open."""
     if recipe.method == "cnn1d":
         samples = training.inputs.shape[1]
@@ -71,7 +72,9 @@ def _build(recipe: Recipe, training: Examples, peak: float) -> tuple[nn.Sequenti
             "dense": [*networks.CNN1D_DENSE, 1],
             "dropout": networks.DROPOUT,
         }
-    choices = {"input": "magnitude over its own peak, in viridis, normalised as for ImageNet"}
+    choices: dict[str, object] = {
+        "input": "magnitude over its own peak, in viridis, normalised as for ImageNet"
+    }
     if not recipe.weights:
         return networks.alexnet(), {"network": "AlexNet", **choices}
     path = find_weights(recipe.weights)
@@ -116,15 +119,15 @@ def calibration_slope(logits: NDArray[Any], is_defect: NDArray[np.bool_]) -> flo
     return float(minimize_scalar(loss, bounds=SLOPES, method="bounded").x)
 
 
-def _assess(logits: NDArray[Any], is_defect: NDArray[np.bool_]) -> dict[str, Any]:
+def _assess(logits: NDArray[Any], is_defect: NDArray[np.bool_]) -> dict[str, float]:
     figures = agreement(is_defect, logits, logits >= 0)
-    return {"hits": len(logits), **{name: round(value, 3) for name, value in figures.items()}}
+    return {"hits": len(logits), **pd.Series(figures).round(3).to_dict()}
 
 
-def fit(measured: Measured, seed: int, recipe: Recipe, device: str, progress: Progress) -> Trained:
-    training, held_out, split = _hold_out(measured, seed)
-    traits = np.column_stack([input_traits(measured.inputs), measured.found["peak_hz"]])[measured.labelled]
-    width, usual_peak = measured.inputs.shape[1], float(np.median(traits[:, 0])) or 1.0
+def fit(labelled: Measurements, seed: int, recipe: Recipe, device: str, progress: Progress) -> Trained:
+    training, held_out, split = _hold_out(labelled, seed)
+    traits = np.column_stack([input_traits(labelled.inputs), labelled.found["peak_hz"]])[labelled.labelled]
+    width, usual_peak = labelled.inputs.shape[1], float(np.median(traits[:, 0])) or 1.0
     place, frozen, is_image = (
         fitting.torch_device(device),
         recipe.mode == "last-layer",
@@ -162,7 +165,7 @@ def fit(measured: Measured, seed: int, recipe: Recipe, device: str, progress: Pr
         limits.append(f"it did little or no better than chance on held-out hits (AUC {figures['auc']:.2f})")
 
     # Training weighed the classes alike, so the share of defects goes back in, and is the threshold.
-    share = float(measured.is_defect[measured.labelled].mean())
+    share = float(labelled.is_defect[labelled.labelled].mean())
     pattern = SELF_TEST_PATTERN if is_image else (SELF_TEST_PATTERN / 255 - 0.25) * usual_peak
     head: Any = network.cpu().eval()[-1]
     with torch.no_grad():

@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.metrics import roc_curve
 
-from deckwave.echo.learning.labelled import check_both_labels
-from deckwave.echo.learning.own_inputs import usable
-from deckwave.echo.learning.relative_fit import _folds
-from deckwave.echo.measure.measurement import Measured
+from deckwave.echo.learning.labelled import check_both_labels, inner_folds
+from deckwave.echo.learning.own_inputs import odds_of_rows, usable
+from deckwave.echo.measure.front_end import FrontEnd
+from deckwave.echo.measure.measurements import Measurements
+from deckwave.echo.verdicts.odds import Odds
+from deckwave.echo.verdicts.reference import Reference
 from deckwave.errors import InputError
+from deckwave.progress import Progress
 
 
 def _best_threshold(is_defect: NDArray[np.bool_], scores: NDArray[Any]) -> float:
@@ -27,28 +30,28 @@ def _best_threshold(is_defect: NDArray[np.bool_], scores: NDArray[Any]) -> float
     return float(cuts[best : best + 2].mean())
 
 
+def check_estimator(name: str, estimator: object) -> None:
+    try:
+        is_frozen = clone(estimator) is estimator
+    except (TypeError, RuntimeError) as error:
+        raise InputError(f"{name}: is not a scikit-learn classifier: {error}") from None
+    if is_frozen:
+        raise InputError(f"{name}: is frozen, so no deck can be held out of it; give it unfrozen")
+    if not any(hasattr(estimator, each) for each in ("predict_proba", "decision_function")):
+        raise InputError(
+            f"{name}: gives no probabilities; use a classifier with predict_proba or decision_function"
+        )
+
+
 @dataclass(frozen=True)
 class OwnEstimator:
-    title: str
+    name: str
+    front_end: FrontEnd
     estimator: Any
     threshold: float = np.nan
-    learns: ClassVar[bool] = True
     runtime: ClassVar[str] = f"scikit-learn {sklearn.__version__}"
-    size_bytes: ClassVar[float] = np.nan
 
-    def __post_init__(self) -> None:
-        try:
-            is_frozen = clone(self.estimator) is self.estimator
-        except (TypeError, RuntimeError) as error:
-            raise InputError(f"{self.title}: is not a scikit-learn classifier: {error}") from None
-        if is_frozen:
-            raise InputError(f"{self.title}: is frozen, so no deck can be held out of it; give it unfrozen")
-        if not any(hasattr(self.estimator, name) for name in ("predict_proba", "decision_function")):
-            raise InputError(
-                f"{self.title}: gives no probabilities; use a classifier with predict_proba or decision_function"
-            )
-
-    def _fit(self, training: Measured, rows: NDArray[np.bool_], seed: int) -> OwnEstimator:
+    def _fit(self, training: Measurements, rows: NDArray[np.bool_], seed: int) -> OwnEstimator:
         fresh = clone(self.estimator)
         unseeded = [
             name
@@ -60,20 +63,23 @@ class OwnEstimator:
             fresh.fit(training.inputs[rows], training.is_defect[rows].astype(int))
         except ValueError as error:
             shape = f"{rows.sum():,} rows of {training.inputs.shape[1]} inputs"
-            raise InputError(f"{self.title}: cannot be fitted to {shape}: {error}") from error
+            raise InputError(f"{self.name}: cannot be fitted to {shape}: {error}") from error
         if list(getattr(fresh, "classes_", ())) != [0, 1]:
-            raise InputError(f"{self.title}: is not a classifier: once fitted, its classes_ are not [0, 1]")
+            raise InputError(f"{self.name}: is not a classifier: once fitted, its classes_ are not [0, 1]")
         return replace(self, estimator=fresh)
 
-    def fitted(self, training: Measured, seed: int) -> OwnEstimator:
+    def fitted(self, training: Measurements, seed: int, progress: Progress) -> OwnEstimator:
         """Return a clone fitted to the training hits, with a threshold from folds inside them."""
         used, scores = usable(training), np.empty(len(training.inputs))
         check_both_labels(training.is_defect[used])
-        for held_out in _folds(training, used, seed):
+        for held_out in inner_folds(training, used, seed):
             if (tested := used & held_out).any():
                 scores[tested] = self._fit(training, used & ~held_out, seed).predict(training.inputs[tested])
         threshold = _best_threshold(training.is_defect[used], scores[used])
         return replace(self._fit(training, used, seed), threshold=threshold)
+
+    def judge(self, measurements: Measurements, reference: Reference | None) -> Odds:
+        return odds_of_rows(self.predict, measurements)
 
     def predict(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
         if hasattr(self.estimator, "predict_proba"):
@@ -83,5 +89,5 @@ class OwnEstimator:
             margins = np.asarray(self.estimator.decision_function(rows), float)
             scores = 0.5 + 0.5 * margins / (1 + np.abs(margins))
         if not ((scores >= 0) & (scores <= 1)).all():
-            raise InputError(f"{self.title}: gave a probability that is NaN, or outside 0 to 1")
+            raise InputError(f"{self.name}: gave a probability that is NaN, or outside 0 to 1")
         return scores

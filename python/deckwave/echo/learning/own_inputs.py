@@ -3,53 +3,49 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deckwave import _core
+from deckwave.echo.flags import Flag, flagged
 from deckwave.echo.learning.labelled import labelled_surveys, measure_surveys
-from deckwave.echo.learning.recipe import IMPACT_RATE_HZ, IMPACT_S
-from deckwave.echo.measure.measurement import FLAG_BITS, Measured, SurveyLike
-from deckwave.echo.survey.reading import Survey
+from deckwave.echo.measure.front_end import FrontEnd
+from deckwave.echo.measure.measurements import Measurements
+from deckwave.echo.measure.measuring import SurveyLike
 from deckwave.echo.verdicts.comparison import FEWEST_HITS_TO_LEARN, compare
+from deckwave.echo.verdicts.odds import Odds
 from deckwave.errors import choose
+from deckwave.notices import Notice
 from deckwave.progress import Progress, no_progress
-
-_IMPACT_SAMPLES = round(IMPACT_S * IMPACT_RATE_HZ)
 
 
 @dataclass(frozen=True)
 class Inputs:
     name: str
     width: int
-    front_end: str
-    settings: tuple[float, ...] = ()
+    front_end_name: str
 
     @property
-    def _front_end(self) -> _core.FrontEnd:
-        return _core.FrontEnd(self.front_end, list(self.settings))
+    def front_end(self) -> FrontEnd:
+        return FrontEnd(self.front_end_name)
 
-    _reduce = None
-
-    def measure(self, surveys: list[Survey], progress: Progress) -> Measured:
+    def prepare(self, labelled: Measurements) -> Measurements:
         """A hit with no row gets NaN but stays in the folds, so that they are those of every other method."""
-        measured = measure_surveys(surveys, self, progress)
         if self.name != "signs":
-            return measured
-        compared = compare(measured)
-        has_signs = compared.found["scorable"] & (compared.found["flags"] & FLAG_BITS["no_reference"] == 0)
-        notes = list(measured.warnings)
-        if left_out := (measured.labelled & ~has_signs).sum():
-            notes.append(
+            return labelled
+        compared, notices = compare(labelled), list(labelled.notices)
+        has_signs = compared.found["scorable"] & ~flagged(compared.found["flags"], Flag.NO_REFERENCE)
+        if left_out := (labelled.labelled & ~has_signs).sum():
+            sentence = (
                 f"{left_out} labelled hits have no signs and will be left out: they made no contact, or "
                 f"their deck has under {FEWEST_HITS_TO_LEARN} hits of their thickness to learn a reference from"
             )
+            notices.append(Notice(sentence, "left_out"))
         signs = np.where(has_signs[:, None], compared.inputs[:, : self.width], np.float32("nan"))
-        return replace(measured, inputs=signs, warnings=tuple(notes))
+        return replace(labelled, inputs=signs, notices=tuple(notices))
 
 
 INPUTS = {
@@ -58,7 +54,7 @@ INPUTS = {
         Inputs("signs", 3, "signature"),
         Inputs("paper-features", 25, "paper-features"),
         Inputs("bands", 72, "signature"),
-        Inputs("waveform", _IMPACT_SAMPLES, "waveform", (_IMPACT_SAMPLES, IMPACT_RATE_HZ, 0)),
+        Inputs("waveform", 512, "waveform"),
     ]
 }
 
@@ -67,9 +63,18 @@ def named_inputs(name: str) -> Inputs:
     return INPUTS[choose(name, list(INPUTS), "inputs")]
 
 
-def usable(measured: Measured) -> NDArray[np.bool_]:
+def usable(labelled: Measurements) -> NDArray[np.bool_]:
     """Return which hits have both a label and a row."""
-    return np.asarray(measured.labelled & np.isfinite(measured.inputs).all(axis=1))
+    return np.asarray(labelled.labelled & np.isfinite(labelled.inputs).all(axis=1))
+
+
+def odds_of_rows(
+    predict: Callable[[NDArray[np.float32]], NDArray[np.float64]], labelled: Measurements
+) -> Odds:
+    p_hit, has_row = np.full(len(labelled), np.nan), usable(labelled)
+    if has_row.any():
+        p_hit[has_row] = predict(labelled.inputs[has_row])
+    return Odds(p_hit)
 
 
 def labelled_inputs(
@@ -79,9 +84,14 @@ def labelled_inputs(
 
     `inputs` is `signs`, `paper-features`, `bands` or `waveform`. The table has each hit's `label`, `deck`
     and place. Hits with no label are left out, and so, with a warning, are those that cannot be scored.
+
+    >>> rows, hits = dw.echo.labelled_inputs(dw.echo.simulate("sim", hits=20, samples=1024), "bands")
+    >>> rows.shape, len(hits)
+    ((20, 72), 20)
     """
-    measured = named_inputs(inputs).measure(labelled_surveys(surveys), progress)
-    for message in measured.warnings:
-        warnings.warn(message, stacklevel=2)
-    kept = measured.take(np.flatnonzero(usable(measured)))
+    chosen = named_inputs(inputs)
+    labelled = chosen.prepare(measure_surveys(labelled_surveys(surveys), chosen.front_end, progress))
+    for notice in labelled.notices:
+        warnings.warn(notice, stacklevel=2)
+    kept = labelled.take(usable(labelled))
     return kept.inputs, kept.hits

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deckwave.echo.learning.own_inputs import INPUTS, Inputs
-from deckwave.echo.measure.measurement import Measured
+from deckwave.echo.learning.own_inputs import INPUTS, Inputs, odds_of_rows
+from deckwave.echo.measure.measurements import Measurements
+from deckwave.echo.verdicts.odds import Odds
+from deckwave.echo.verdicts.reference import Reference
 from deckwave.errors import DeviceError, ModelError, first_few
 from deckwave.models.file import MAX_MODEL_BYTES, naming_model
 from deckwave.models.session import open_session
@@ -88,11 +90,10 @@ def _defect_probabilities(outputs: dict[str, NDArray[Any]]) -> NDArray[np.float6
 
 
 class OwnOnnx:
-    learns = False
     threshold = 0.5
 
     def __init__(self, title: str, content: bytes, inputs: Inputs, device: str) -> None:
-        self.title, self.size_bytes = title, float(len(content))
+        self.name, self.front_end, self.size_bytes = title, inputs.front_end, len(content)
         with naming_model(title):
             self._session = open_session(content, device)
             self.runtime = self._session.description
@@ -112,8 +113,8 @@ class OwnOnnx:
                 )
         self._batch_shape = (fixed_rows if fixed_rows > 0 else _BATCH_ROWS, *sizes)
 
-    def fitted(self, training: Measured, seed: int) -> OwnOnnx:
-        return self
+    def judge(self, measurements: Measurements, reference: Reference | None) -> Odds:
+        return odds_of_rows(self.predict, measurements)
 
     def _run(self, rows: NDArray[np.float32]) -> dict[str, NDArray[Any]]:
         # torch fixes the batch's size unless told otherwise, so a short batch is filled up.
@@ -129,7 +130,7 @@ class OwnOnnx:
 
     def predict(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
         size = self._batch_shape[0]
-        with naming_model(self.title):
+        with naming_model(self.name):
             parts = [self._run(rows[start : start + size]) for start in range(0, len(rows), size)]
             return _defect_probabilities(
                 {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from deckwave.echo.measure.front_end import IMPACT_S, SCALOGRAM_BAND_HZ, USUAL_SETTINGS
+from deckwave.echo.measure.measuring import requests_of
 from deckwave.echo.survey.reading import Survey
 from deckwave.errors import InputError
 from deckwave.io.waveforms.registry import read
@@ -14,9 +16,7 @@ from deckwave.io.waveforms.registry import read
 MODES = ("scratch", "fine-tune", "last-layer")
 WINDOWS = ("impact", "record")
 PAPER_EPOCHS = {"cnn1d": 40, "scalogram-cnn": 10}
-IMPACT_S, IMPACT_RATE_HZ = 0.004, 128_000.0
 PAPER_RATE_HZ = 102_400.0
-SCALOGRAM_BAND_HZ = (1000.0, 40_000.0)
 # A batch of records this long takes about 7 GB to train on.
 MAX_RECORD_SAMPLES = 1 << 19
 
@@ -46,7 +46,7 @@ class Recipe:
         if self.method == "scalogram-cnn":
             return [*SCALOGRAM_BAND_HZ, IMPACT_S, whole_record]
         if not whole_record:
-            return [round(IMPACT_S * IMPACT_RATE_HZ), IMPACT_RATE_HZ, whole_record]
+            return list(USUAL_SETTINGS["waveform"])
         longest_s = max(IMPACT_S, *map(_longest_record_s, surveys))
         if (samples := math.ceil(round(longest_s * PAPER_RATE_HZ, 3))) > MAX_RECORD_SAMPLES:
             raise InputError(
@@ -58,9 +58,8 @@ class Recipe:
 
 def _longest_record_s(survey: Survey) -> float:
     longest_s = 0.0
-    rates_hz = survey.hits["sample_rate_hz"].fillna(survey.sample_rate_hz or 0.0)
-    for file, rate_hz in set(zip(survey.hits["file"], rates_hz, strict=True)):
+    for request in requests_of(survey):
         with suppress(InputError):  # reported when the survey is measured
-            records = read(survey.root / file, channel=survey.channel, sample_rate_hz=rate_hz or None)
+            records = read(survey.root / request.file, channel=survey.channel, sample_rate_hz=request.rate_hz)
             longest_s = max(longest_s, records.samples.shape[1] / records.sample_rate_hz)
     return longest_s

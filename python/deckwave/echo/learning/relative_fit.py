@@ -12,36 +12,19 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 from deckwave import _core
-from deckwave.echo.measure.measurement import Measured
-from deckwave.echo.methods.relative import logit, sigmoid
-from deckwave.echo.verdicts.comparison import FEWEST_HITS_TO_LEARN, compare, traits
+from deckwave.echo.learning.labelled import inner_folds
+from deckwave.echo.measure.measurements import Measurements
+from deckwave.echo.verdicts.comparison import compare, traits
 from deckwave.echo.verdicts.neighbours import neighbourhoods
-from deckwave.errors import InputError
+from deckwave.echo.verdicts.odds import logit, sigmoid
 from deckwave.models.export import Trained, linear_graph
 
 STRENGTHS = (0.01, 0.1, 1.0)
 RELATIVE, PHYSICS = slice(0, 3), slice(4, 7)
-MAX_FOLDS = 10
 INTERVAL = 0.9
 # Used until there are enough grids to measure it, and as a floor while there are few.
 USUAL_SHIFT_LOGIT = 1.0
 TRAIT_MARGINS = np.array([0.7, 0.7, 1.0, 1.0])
-
-
-def _folds(measured: Measured, used: NDArray[np.bool_], seed: int) -> list[NDArray[np.bool_]]:
-    """Hold out whole decks, or else whole grids, or else a random fifth."""
-    choices = [
-        measured.hits.groupby(keys).ngroup().to_numpy() % MAX_FOLDS for keys in (["deck"], ["deck", "grid"])
-    ]
-    spread_out = np.empty(len(used), int)
-    spread_out[np.lexsort([np.random.default_rng(seed).random(len(used)), measured.is_defect, used])] = (
-        np.arange(len(used)) % 5
-    )
-    for fold in (*choices, spread_out):
-        folds = [fold == number for number in np.unique(fold)]
-        if all(len(set(measured.is_defect[used & ~held_out])) == 2 for held_out in folds):
-            return folds
-    raise InputError(f"training needs both labels on a deck of at least {FEWEST_HITS_TO_LEARN} usable hits")
 
 
 def _fit_in_folds(
@@ -89,14 +72,14 @@ def _interval_shift(pooled: NDArray[Any], is_defect: Any, grids: list[Any]) -> f
     return float(sorted(shifts)[rank - 1] if rank <= len(shifts) else max([USUAL_SHIFT_LOGIT, *shifts]))
 
 
-def fit(measured: Measured, seed: int) -> Trained:
-    compared, near, is_defect = compare(measured), neighbourhoods(measured), measured.is_defect
+def fit(training: Measurements, seed: int) -> Trained:
+    compared, near, is_defect = compare(training), neighbourhoods(training), training.is_defect
     sections = [section for section in compared.sections if section.reference]
     has_reference = compared.found["scorable"] & (compared.inputs[:, 3] == 0)
-    used = measured.labelled & has_reference
-    folds = _folds(measured, used, seed)
+    used = training.labelled & has_reference
+    folds = inner_folds(training, used, seed)
     relative, logits = _fit_in_folds(compared.inputs[:, RELATIVE], is_defect, used, folds)
-    alone = _core.compare(np.nan_to_num(measured.inputs), None, np.nan)[1]
+    alone = _core.compare(np.nan_to_num(training.inputs), None, np.nan)[1]
     by_physics, _ = _fit_in_folds(alone[:, PHYSICS], is_defect, used, folds)
     bias = relative.intercept_[0]
 
@@ -108,11 +91,11 @@ def fit(measured: Measured, seed: int) -> Trained:
         pooling = np.r_[fitted.coef_[0], fitted.intercept_]
     pooled = near.pooled(logits, pooling)
     decks, grids = (
-        [rows[used[rows]] for rows in measured.groups(*keys).values()]
+        [rows[used[rows]] for rows in training.groups(*keys).values()]
         for keys in (["deck"], ["deck", "grid"])
     )
     threshold = _threshold(sigmoid(pooled), is_defect, decks)
-    seen = np.array([traits(measured, section) for section in sections])
+    seen = np.array([traits(training, section) for section in sections])
 
     # With no survey to say how common defects are, a hit that could be either lands on the threshold.
     physics_bias = by_physics.intercept_ - logit(is_defect[used].mean()) + logit(np.float64(threshold))

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from deckwave.echo.measure.measurement import Measured
+from deckwave.echo.measure.measurements import Measurements
 from deckwave.errors import InputError
 from deckwave.models.export import Trained, rbf_svm_graph
 
@@ -31,12 +31,12 @@ def _out_of_fold_margins(pipeline: Any, inputs: NDArray[Any], is_defect: Any, gr
     return cross_val_predict(pipeline, inputs, is_defect, cv=list(folds), method="decision_function")
 
 
-def fit(measured: Measured, seed: int) -> Trained:
-    rows = np.flatnonzero(measured.labelled)
+def fit(training: Measurements, seed: int) -> Trained:
+    rows = np.flatnonzero(training.labelled)
     if len(rows) > MAX_TRAINING_HITS:
         rows = np.random.default_rng(seed).choice(rows, MAX_TRAINING_HITS, replace=False)
-    inputs, is_defect = measured.inputs[rows].astype(np.float64), measured.is_defect[rows]
-    grids = measured.hits.groupby(["deck", "grid"]).ngroup().to_numpy()[rows]
+    inputs, is_defect = training.inputs[rows].astype(np.float64), training.is_defect[rows]
+    grids = training.hits.groupby(["deck", "grid"]).ngroup().to_numpy()[rows]
 
     # Equal class weights do what the paper's under-sampling does, and waste no hits.
     gamma = 1 / inputs.shape[1]
@@ -58,6 +58,6 @@ def fit(measured: Measured, seed: int) -> Trained:
         card={
             "settings": {"C": 1.0, "gamma": gamma, "support_vectors": len(weights)},
             "limits": ["paper-svm holds only for the instrument and gain that it was trained on"],
-            "input_ranges": np.quantile(measured.inputs[rows], [0.005, 0.995], axis=0).tolist(),
+            "input_ranges": np.quantile(training.inputs[rows], [0.005, 0.995], axis=0).tolist(),
         },
     )

@@ -9,35 +9,34 @@ from os import PathLike
 from typing import Any
 
 from deckwave.echo.detector import Detector
-from deckwave.echo.learning.evaluation import (
-    held_out_predictions,
-    labelled_surveys,
-    measure_surveys,
-    tabulate,
-)
-from deckwave.echo.measure.measurement import Measured, SurveyLike
-from deckwave.echo.methods.catalogue import DEFAULT_METHOD, Method, NetworkOptions, trainable
+from deckwave.echo.learning.evaluation import tabulate
+from deckwave.echo.learning.folds import Subject, held_out_predictions
+from deckwave.echo.learning.labelled import labelled_surveys, measure_surveys
+from deckwave.echo.learning.learners import Learner, NetworkOptions
+from deckwave.echo.measure.measurements import Measurements
+from deckwave.echo.measure.measuring import SurveyLike
+from deckwave.echo.methods.catalogue import DEFAULT_METHOD
 from deckwave.errors import InputError
 from deckwave.progress import Progress, no_progress
 
 
-def _held_out(
-    method: Method, measured: Measured, seed: int, device: str, progress: Progress
-) -> dict[str, Any]:
+def _held_out(learner: Learner, labelled: Measurements, seed: int, progress: Progress) -> dict[str, Any]:
+    """Return the card's JSON of the figures with each deck held out."""
     try:
-        marks = held_out_predictions(method, measured, "deck", range(seed, seed + 1), device, progress)
+        marks = held_out_predictions(Subject.of(learner), labelled, "deck", range(seed, seed + 1), progress)
     except InputError:
         return {"split": "none: too few labelled decks to hold one out"}
     decks, overall = tabulate(marks)
     _, alone = tabulate(marks.assign(p_defect=marks["p_hit"]))
-    return {
-        "split": "each deck held out in turn",
-        "decks": json.loads(decks.set_index("deck").to_json(orient="index", double_precision=3)),
-        "mean_by_p_hit_alone": json.loads(
-            alone.set_index("statistic").loc["mean"].to_json(double_precision=3)
-        ),
-        "mean": json.loads(overall.set_index("statistic").loc["mean"].to_json(double_precision=3)),
+    tables = {
+        "decks": decks.set_index("deck"),
+        "mean_by_p_hit_alone": alone.set_index("statistic").loc["mean"],
+        "mean": overall.set_index("statistic").loc["mean"],
     }
+    figures = {
+        name: json.loads(table.to_json(orient="index", double_precision=3)) for name, table in tables.items()
+    }
+    return {"split": "each deck held out in turn", **figures}
 
 
 def train(
@@ -61,27 +60,29 @@ def train(
 
     The networks take `epochs` (by default the paper's) and `window` (`impact` or `record`). `scalogram-cnn`
     also takes `mode` (`scratch`, `fine-tune` or `last-layer`) and `weights` (a safetensors file or a hub name).
+
+    >>> dw.echo.train(dw.echo.simulate("sim", hits=60, samples=1024), method="paper-svm").save("mine.onnx")
     """
     options = NetworkOptions(epochs, [mode] if mode else [], weights, window)
-    (chosen,) = options.variants(trainable(method))
+    (learner,) = options.learners(method)
     options.check_used([method])
     opened = labelled_surveys(surveys)
-    chosen = chosen.prepared(opened, device)
-    measured = measure_surveys(opened, chosen, progress)
-    for message in measured.warnings:
-        warnings.warn(message, stacklevel=2)
-    trained = chosen.fit(measured, seed, device, progress)
-    used = measured.labelled
+    learner = learner.prepared(opened, device)
+    labelled = measure_surveys(opened, learner.front_end, progress)
+    for notice in labelled.notices:
+        warnings.warn(notice, stacklevel=2)
+    trained = learner.train(labelled, seed, progress)
+    used = labelled.labelled
     trained.card = {
         "trained_on": {
-            "decks": list(measured.hits["deck"][used].unique()),
+            "decks": list(labelled.hits["deck"][used].unique()),
             "hits": int(used.sum()),
-            "defects": int(measured.is_defect[used].sum()),
-            "unreadable": int((measured.errors != "").sum()),
+            "defects": int(labelled.is_defect[used].sum()),
+            "unreadable": int((labelled.errors != "").sum()),
             "seed": seed,
         },
         "credits": list(credits),
-        "held_out": trained.card.get("held_out") or _held_out(chosen, measured, seed, device, progress),
+        "held_out": trained.card.get("held_out") or _held_out(learner, labelled, seed, progress),
         **trained.card,
     }
-    return chosen.detector(trained, device)
+    return Detector(learner.method(trained))

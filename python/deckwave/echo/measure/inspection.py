@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
-from deckwave import _core, dsp
-from deckwave.echo.measure.measurement import flag_names
+from deckwave import dsp
+from deckwave.echo.flags import flags_as_text
+from deckwave.echo.measure.front_end import FrontEnd
 from deckwave.errors import InputError
 from deckwave.plots import ORANGE, new_figure
 from deckwave.records import Records
@@ -16,12 +17,30 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def describe_record(records: Records, index: int) -> dict[str, Any]:
+class RecordFacts(TypedDict):
+    records: int
+    samples: int
+    sample_rate_hz: float
+    duration_s: float
+    sample_type: str
+    channel: str | None
+    channels: list[str]
+    record: int
+    first_value: float
+    range: list[float]
+    trim_s: list[float]
+    window_s: list[float]
+    peak_hz: float
+    flags: str
+    warnings: list[str]
+
+
+def describe_record(records: Records, index: int) -> RecordFacts:
     """Return the file's layout, and what the core finds in one of its records."""
     if not 0 <= index < len(records):
         raise InputError(f"there is no record {index}: the file has records 0 to {len(records) - 1}")
     samples, rate_hz = records.samples[index], records.sample_rate_hz
-    found = _core.FrontEnd("signature").measure(samples, rate_hz, np.nan, 1)[0]
+    found = FrontEnd("signature").measure(samples, rate_hz)[0]
     return {
         "records": len(records),
         "samples": len(samples),
@@ -36,7 +55,7 @@ def describe_record(records: Records, index: int) -> dict[str, Any]:
         "trim_s": [edge / rate_hz for edge in dsp.trim(samples)],
         "window_s": [edge / rate_hz for edge in found["window"][0].tolist()],
         "peak_hz": float(found["peak_hz"][0]),
-        "flags": flag_names(found["flags"])[0],
+        "flags": flags_as_text(found["flags"])[0],
         "warnings": list(records.warnings),
     }
 

@@ -1,0 +1,1 @@
+"""From Measurements to odds: a file a method, behind one protocol."""

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from deckwave import _core
-from deckwave.echo.detector import Judgement, ModelDetector
-from deckwave.echo.measure.file_measurement import Reduce
-from deckwave.echo.measure.measurement import BATCH_VALUES, Measured
+from deckwave.echo.measure.measurements import Measurements
+from deckwave.echo.measure.measuring import BATCH_VALUES
+from deckwave.echo.methods.model import ModelMethod
+from deckwave.echo.verdicts.odds import Odds
+from deckwave.echo.verdicts.reference import Reference
+from deckwave.models.file import ModelFile
 
-FRONT_ENDS = ("waveform", "scalogram")
+FRONT_ENDS = {"cnn1d": "waveform", "scalogram-cnn": "scalogram"}
 
 
 def input_traits(inputs: NDArray[Any]) -> NDArray[np.float32]:
@@ -24,31 +26,30 @@ def input_traits(inputs: NDArray[Any]) -> NDArray[np.float32]:
     return traits
 
 
-class NetworkDetector(ModelDetector):
+class NetworkMethod(ModelMethod):
     """Each hit is scored as soon as it is read. Only its probability and its input's traits are kept."""
 
-    @property
-    def _reduce(self) -> Reduce:
-        return self._score_batch
+    def __init__(self, model: ModelFile, device: str) -> None:
+        super().__init__(model, device)
+        self.front_end.reduce = self._score_batch
 
     def _score_batch(self, inputs: NDArray[Any], scorable: NDArray[np.bool_]) -> NDArray[Any]:
-        return np.column_stack([self._predict(inputs, scorable), input_traits(inputs)])
+        return np.column_stack([self.predict(inputs, scorable), input_traits(inputs)])
 
-    def _judge(self, measured: Measured, reference: _core.Reference | None = None) -> Judgement:
-        p_hit = np.where(measured.scorable, measured.inputs[:, 0], np.nan)
-        traits = np.column_stack([measured.inputs[:, 1:], measured.found["peak_hz"]])
-        return Judgement(p_hit, p_hit, self._limits(measured, traits))
+    def judge(self, measurements: Measurements, reference: Reference | None) -> Odds:
+        traits = np.column_stack([measurements.inputs[:, 1:], measurements.found["peak_hz"]])
+        return Odds(measurements.inputs[:, 0], notices=self.limits(measurements, traits))
 
-    def _score(
+    def score(
         self,
         samples: ArrayLike,
         rate_hz: float,
-        reference: _core.Reference | None,
+        reference: Reference | None,
         thickness_hz: float,
         threads: int,
     ) -> tuple[Any, int]:
-        records, score = np.asarray(samples), super()._score
-        rows = max(1, BATCH_VALUES // self._front_end.output_size)
+        records, score = np.asarray(samples), super().score
+        rows = max(1, BATCH_VALUES // self.front_end.width)
         if records.ndim != 2 or len(records) <= rows:
             return score(records, rate_hz, reference, thickness_hz, threads)
         parts = [

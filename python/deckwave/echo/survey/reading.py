@@ -69,10 +69,10 @@ class ReadOptions:
     ) -> "ReadOptions":
         """Return the options from `read_survey`'s arguments, in which a length may be text such as `2ft`."""
         return cls(
-            positive_or_none("spacing", spacing),
+            _positive_or_none("spacing", spacing),
             checked_rate(sample_rate_hz),
             channel,
-            positive_or_none("thickness", thickness),
+            _positive_or_none("thickness", thickness),
             wave_speed_m_s,
         )
 
@@ -137,7 +137,7 @@ def read_survey(
     ).read(path)
 
 
-def positive_or_none(name: str, given: str | float | None) -> float | None:
+def _positive_or_none(name: str, given: str | float | None) -> float | None:
     return parse_length_m(given) if isinstance(given, str) else positive(name, given)
 
 

@@ -1,0 +1,1 @@
+"""From odds to Verdicts: sound references, neighbours and totals."""

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deckwave.echo.measure.measurement import Measured
+from deckwave.echo.measure.measurements import Measurements
 from deckwave.echo.survey.cells import cells_of
 
 REACH_STEPS = 1.6
@@ -107,11 +107,11 @@ def _blocks(xy_steps: NDArray[Any]) -> NDArray[np.int32]:
     return blocks
 
 
-def neighbourhoods(measured: Measured) -> Neighbourhoods:
-    xy_m = measured.hits[["x_m", "y_m"]].to_numpy()
+def neighbourhoods(measurements: Measurements) -> Neighbourhoods:
+    xy_m = measurements.hits[["x_m", "y_m"]].to_numpy()
     point = np.empty(len(xy_m), np.intp)
     parts, first = [], 0
-    for rows in measured.groups("deck", "grid").values():
+    for (deck, _), rows in measurements.groups("deck", "grid").items():
         cells = cells_of(xy_m[rows])
         placed, unplaced = len(cells.centres_m), cells.point < 0
         point[rows] = first + np.where(unplaced, placed + np.cumsum(unplaced) - 1, cells.point)
@@ -122,7 +122,7 @@ def neighbourhoods(measured: Measured) -> Neighbourhoods:
             block_size = np.ceil(np.median((blocks[:placed] >= 0).sum(axis=2).max(axis=1)))
             trust = (
                 min(1.0, WIDEST_POOLED_STEP_M / min(cells.step_m)) ** 2
-                if measured.in_metres[rows[0]]
+                if measurements.in_metres(deck)
                 else 1.0
             )
         is_trusted = (np.arange(len(blocks)) < placed) & (block_size > 0)

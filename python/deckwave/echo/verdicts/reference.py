@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from deckwave import _core
-from deckwave.echo.measure.measurement import SurveyLike, as_survey, measure_survey
+from deckwave.echo.measure.front_end import FrontEnd
+from deckwave.echo.measure.measuring import SurveyLike, as_survey, measure_survey
 from deckwave.echo.physics import stated_thickness_hz
-from deckwave.echo.survey.reading import read_survey
+from deckwave.echo.survey.reading import ReadOptions
 from deckwave.errors import InputError, ModelError
 from deckwave.io.files import naming
 from deckwave.io.output import FileKind
@@ -35,51 +36,60 @@ class Reference:
     Attributes:
         hits: how many hits it rests on.
         thickness_hz: their thickness frequency; NaN if they show none.
+
+    >>> dw.echo.Reference.learn(dw.echo.simulate("sim", hits=20, samples=1024)).save("deck.ref")
+    >>> 9000 < dw.echo.Reference.load("deck.ref").thickness_hz < 10_000
+    True
     """
 
     def __init__(self, core: _core.Reference) -> None:
-        self._core = core
-        self.hits = core.sound_hits
-        self.thickness_hz = core.thickness_hz
+        self.core, self.hits, self.thickness_hz = core, core.sound_hits, core.thickness_hz
 
     @classmethod
     def learn(cls, survey: SurveyLike, *, progress: Progress = no_progress) -> Reference:
         """Learn from at least five hits on a sound area. Any that are labelled or sound defective are left out."""
         survey = as_survey(survey)
-        measured = measure_survey(survey, _core.FrontEnd("signature"), progress)
-        sound = measured.take(measured.scorable & ~measured.is_defect)
+        measurements = measure_survey(survey, FrontEnd("signature"), progress)
+        sound = measurements.take(measurements.scorable & ~measurements.is_defect)
         stated_hz = stated_thickness_hz(sound.hits)
         thickness_hz = np.nanmedian(stated_hz) if np.isfinite(stated_hz).any() else np.nan
         with naming(survey.source):
             core = _core.Reference.learn(sound.inputs, sound.found["flags"], thickness_hz)
-        doubts = [*measured.warnings, *(error for error in dict.fromkeys(measured.errors) if error)]
+        notices = [*measurements.notices, *filter(None, dict.fromkeys(measurements.errors))]
         if sound.hits["deck"].nunique() > 1:
-            doubts.append(f"{survey.source}: its decks were learnt as one; a reference suits a single deck")
+            notices.append(f"{survey.source}: its decks were learnt as one; a reference suits a single deck")
         if core.doubtful:
-            doubts.append(
-                f"{survey.source}: no sound reference was found: these hits do not ring like sound concrete"
+            notices.append(
+                f"{survey.source}: these hits do not ring like sound concrete; test a sounder area"
             )
-        for doubt in doubts:
-            warnings.warn(doubt, stacklevel=2)
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
         return cls(core)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Reference:
+        """Read a file that `save`, `deckwave echo reference` or the C library wrote."""
         try:
             return cls(_core.Reference(_head(Path(path))))
         except ModelError as error:
             raise InputError(f"{path}: cannot use this reference: {error}") from None
 
     def save(self, path: str | PathLike[str]) -> None:
-        REFERENCE_FILE.save(Path(path), lambda draft: draft.write_bytes(self._core.to_text().encode()))
+        """Write it as a small text file. Only another reference is ever overwritten."""
+        REFERENCE_FILE.save(Path(path), lambda draft: draft.write_bytes(self.core.to_text().encode()))
+
+
+def check_is_reference(reference: object) -> None:
+    if not isinstance(reference, Reference | None):
+        raise InputError("the reference must come from Reference.learn or Reference.load")
 
 
 def open_reference(
-    path: Path | None, stated: dict[str, Any], progress: Progress = no_progress
+    path: Path | None, options: ReadOptions, progress: Progress = no_progress
 ) -> Reference | None:
-    """Load a saved reference, or learn one from a survey that `stated` gives `read_survey`'s options for."""
+    """Load a saved reference, or learn one from a survey. Its places play no part."""
     if path is None:
         return None
-    if path.is_file() and _head(path).startswith(_core.REFERENCE_MAGIC):
+    if path.is_file() and REFERENCE_FILE.recognises(path):
         return Reference.load(path)
-    return Reference.learn(read_survey(path, **stated), progress=progress)
+    return Reference.learn(replace(options, spacing=None).read(path), progress=progress)

@@ -6,19 +6,20 @@ import json
 import subprocess
 import sys
 import threading
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deckwave.errors import InputError
-from deckwave.io.output import replacing, to_json
+from deckwave.io.output import to_json
+from deckwave.io.results import SUMMARY, HeldFolder
 
 if TYPE_CHECKING:
     from deckwave.echo.scan import Scan
 
+HITS, MAP = "hits.csv", "map.png"
 _CHECK_S = 0.1
 
 
-def write_map(scan: Scan, folder: Path, stopped: threading.Event) -> None:
+def write_map(scan: Scan, folder: HeldFolder, stopped: threading.Event) -> None:
     """The child only draws and we write, so one that outlives a killed watch changes nothing."""
     request = json.dumps([scan.hits.to_dict("list"), to_json(scan.summary)]).encode()
     command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
@@ -31,9 +32,8 @@ def write_map(scan: Scan, folder: Path, stopped: threading.Event) -> None:
         return
     if child.returncode:
         cause = complaint.decode(errors="replace").strip().rpartition("\n")[2] or f"status {child.returncode}"
-        raise InputError(f"{folder / 'map.png'}: could not be drawn ({cause}); it is tried again")
-    with replacing(folder / "map.png") as draft:
-        draft.write_bytes(picture)
+        raise InputError(f"{folder.path / MAP}: could not be drawn ({cause}); it is tried again")
+    folder.save({MAP: lambda path: path.write_bytes(picture)}, keep=[HITS, SUMMARY])
 
 
 def _kill_when(stopped: threading.Event, child: subprocess.Popen[bytes]) -> None:

@@ -7,29 +7,22 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 from deckwave.echo.scan import Scan
-from deckwave.echo.watch.map import write_map
+from deckwave.echo.watch.map import HITS, MAP, write_map
 from deckwave.errors import InputError
 from deckwave.io.output import write_json
+from deckwave.io.results import SUMMARY, HeldFolder
 from deckwave.io.tables.writing import write_csv
 
 _RETRY_S = 2.0
 
 
-def _write_tables(scan: Scan, folder: Path) -> None:
-    write_json(scan.summary, folder / "summary.json")  # first, since it marks the folder as a scan's
-    write_csv(scan.hits, folder / "hits.csv")
-
-
 class _Throttled:
     """Writes the newest scan that it is offered, and skips those that came while it was busy."""
 
-    def __init__(
-        self, write: Callable[[Scan, Path], None], folder: Path, warn: Callable[[str], None]
-    ) -> None:
-        self._write, self._folder, self._warn = write, folder, warn
+    def __init__(self, write: Callable[[Scan], None], warn: Callable[[str], None]) -> None:
+        self._write, self._warn = write, warn
         self._thread = ThreadPoolExecutor(1)
         self._job: Future[None] | None = None
         self._rested_s = 0.0
@@ -50,7 +43,7 @@ class _Throttled:
 
     def _run(self, scan: Scan) -> None:
         started_s = time.monotonic()
-        self._write(scan, self._folder)
+        self._write(scan)
         self._rested_s = time.monotonic() + (time.monotonic() - started_s)  # as long as it worked
         self.written = scan
 
@@ -59,10 +52,15 @@ class _Throttled:
 
 
 class LiveOutput:
-    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
-        self._tables = _Throttled(_write_tables, folder, warn)
-        self._stopped = threading.Event()
-        self._map = _Throttled(partial(write_map, stopped=self._stopped), folder, warn)
+    def __init__(self, folder: HeldFolder, warn: Callable[[str], None]) -> None:
+        self._folder, self._stopped = folder, threading.Event()
+        self._tables = _Throttled(self._write_tables, warn)
+        self._map = _Throttled(partial(write_map, folder=folder, stopped=self._stopped), warn)
+
+    def _write_tables(self, scan: Scan) -> None:
+        """The first write clears an earlier run's map, quantities and report, which no longer fit."""
+        writers = {HITS: partial(write_csv, scan.hits), SUMMARY: partial(write_json, scan.summary)}
+        self._folder.save(writers, keep=[MAP] if self._tables.written else [])
 
     def offer(self, scan: Scan) -> None:
         """Start any write that is due, and return at once."""

@@ -13,9 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from deckwave.echo.measure.file_measurement import Chunk, FileResult
+from deckwave.echo.flags import Flag
+from deckwave.echo.measure.measurements import Measurements
+from deckwave.echo.survey.survey import Survey
 from deckwave.echo.watch.folder import Stamp
 from deckwave.errors import InputError
+from deckwave.notices import Notice
 
 STATE_FORMAT_VERSION = 1
 
@@ -30,14 +33,12 @@ class Reading:
     Attributes:
         stamp: the file as it was read.
         request: what the survey asked of it.
-        result: its `rows` count within the file's own rows of the survey.
-        chunk: a blank hit, then its measured records.
+        measurements: their `rows` count within the file's own rows of the survey.
     """
 
     stamp: Stamp
     request: str
-    result: FileResult
-    chunk: Chunk
+    measurements: Measurements
 
 
 @dataclass(frozen=True)
@@ -45,26 +46,34 @@ class Said:
     """Which blow a hit's line was about, and the reasons given so far to hit it again."""
 
     blow: str
-    reasons: list[str]
+    reasons: Flag
 
 
 def _packed(reading: Reading) -> tuple[str, bytes]:
-    result, chunk, arrays = reading.result, reading.chunk, io.BytesIO()
-    for array in (chunk.found, chunk.inputs, chunk.fingerprints):
-        np.save(arrays, array, allow_pickle=False)
-    columns = [result.rows, result.records, result.places, result.cut_short, result.errors]
-    facts = [reading.stamp, reading.request, [c.tolist() for c in columns], result.rate_hz, result.warnings]
-    return json.dumps(facts), arrays.getvalue()
+    """The format keeps a spare row before the hits' own, and each hit's place after it."""
+    hits, arrays = reading.measurements, io.BytesIO()
+    places, is_cut_short = np.arange(len(hits)), np.zeros(len(hits), bool)
+    for array in (hits.found, hits.inputs, hits.fingerprints):
+        np.save(arrays, array[np.r_[0, places]], allow_pickle=False)
+    columns = [column.tolist() for column in (hits.rows, hits.records, places, is_cut_short, hits.errors)]
+    return json.dumps(
+        [reading.stamp, reading.request, columns, hits.rates_hz[0], hits.notices]
+    ), arrays.getvalue()
 
 
-def _unpacked(facts: str, content: bytes) -> Reading:
-    stamp, request, columns, rate_hz, warnings = json.loads(facts)
+def _unpacked(facts: str, content: bytes, survey: Survey) -> Reading:
+    stamp, request, columns, rate_hz, notices = json.loads(facts)
     rows, records, places = np.array(columns[:3], np.int64)
-    cut_short, errors = np.array(columns[3], bool), np.array(columns[4], object)
+    is_cut_short, errors = np.array(columns[3], bool), np.array(columns[4], object)
     arrays = io.BytesIO(content)
-    chunk = Chunk(*(np.lib.format.read_array(arrays, allow_pickle=False) for _ in range(3)))
-    result = FileResult(rows, records, places, cut_short, errors, rate_hz, warnings)
-    return Reading(tuple(stamp), request, result, chunk)
+    found, inputs, fingerprints = (
+        np.lib.format.read_array(arrays, allow_pickle=False)[places + 1] for _ in range(3)
+    )
+    found["flags"][is_cut_short] |= np.uint32(Flag.CUT_SHORT)
+    found["scorable"][is_cut_short] = False
+    rates_hz, notices = np.full(len(rows), rate_hz, float), tuple(map(Notice, notices))
+    hits = Measurements(survey, rows, records, rates_hz, errors, found, inputs, fingerprints, notices)
+    return Reading(tuple(stamp), request, hits)
 
 
 class State:
@@ -74,8 +83,8 @@ class State:
         was_reset: it held the work of other settings, which has been dropped.
     """
 
-    def __init__(self, path: Path, settings: dict[str, Any]) -> None:
-        self._path = path
+    def __init__(self, path: Path, survey: Survey, settings: dict[str, Any]) -> None:
+        self._path, self._survey = path, survey
         self.readings: dict[FileKey, Reading] = {}
         self.said: dict[HitKey, Said] = {}
         with self._naming():
@@ -120,10 +129,11 @@ class State:
                 run("INSERT INTO settings VALUES (?)", (settings,))
         for key, facts, arrays in run("SELECT key, facts, arrays FROM readings"):
             file, rate_hz = json.loads(key)
-            self.readings[file, rate_hz] = _unpacked(facts, arrays)
+            self.readings[file, rate_hz] = _unpacked(facts, arrays, self._survey)
         for key, facts in run("SELECT key, facts FROM said"):
             file, record = json.loads(key)
-            self.said[file, record] = Said(*json.loads(facts))
+            blow, reasons = json.loads(facts)
+            self.said[file, record] = Said(blow, Flag.from_text(";".join(reasons)))
 
     def commit(self, files: list[FileKey], hits: list[HitKey]) -> None:
         """Store these entries of `readings` and `said`, all or none."""
@@ -136,7 +146,7 @@ class State:
             self._database.executemany(
                 "REPLACE INTO said VALUES (?, ?)",
                 (
-                    (json.dumps(key), json.dumps([self.said[key].blow, self.said[key].reasons]))
+                    (json.dumps(key), json.dumps([self.said[key].blow, self.said[key].reasons.words]))
                     for key in hits
                 ),
             )

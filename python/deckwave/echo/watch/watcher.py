@@ -7,57 +7,53 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock, Timeout
-from numpy.typing import NDArray
 
 import deckwave
-from deckwave.echo.detector import Detector, ModelDetector
+from deckwave.echo.detector import Detector
 from deckwave.echo.export.scan_files import scan_folder
-from deckwave.echo.measure.file_measurement import Chunk, join_chunks
-from deckwave.echo.measure.measurement import in_survey_order, measure_files, rows_by_file
-from deckwave.echo.physics import stated_thickness_hz
+from deckwave.echo.flags import ANY_HIT_AGAIN, SEEN_LATER, Flag, flagged
+from deckwave.echo.measure.measurements import join
+from deckwave.echo.measure.measuring import check_any_read, completed, measure_files, requests_of
+from deckwave.echo.measure.record_file import NO_ACCESS, Request
 from deckwave.echo.scan import Scan
-from deckwave.echo.survey.reading import TABLE_NAMES, Survey, read_survey
-from deckwave.echo.verdicts import advice
+from deckwave.echo.survey.reading import TABLE_NAMES, ReadOptions
+from deckwave.echo.survey.survey import Survey
 from deckwave.echo.verdicts.reference import Reference
+from deckwave.echo.watch.advice import Advice
 from deckwave.echo.watch.folder import Changes, Stamp, open_for_writing
 from deckwave.echo.watch.output import LiveOutput
 from deckwave.echo.watch.state import FileKey, HitKey, Reading, Said, State
-from deckwave.errors import InputError
+from deckwave.errors import InputError, NoRecordsError
 from deckwave.io.files import naming
-from deckwave.progress import no_progress
+from deckwave.notices import Notice
 
-STATE_FILE, LOCK_FILE = ".watch.sqlite", ".watch.lock"
+STATE_FILE = ".watch.sqlite"
 # In settling times: the wait for a file that looks unfinished, and for one that a program holds open.
 UNFINISHED_WAIT, OPEN_WAIT = 10, 60
 _USUAL_SIZE_SHARE = 0.9
 _BATCH_FILES, _BATCH_S = 32, 1.0
 
 
-def _part(chunk: Chunk, rows: Any) -> Chunk:
-    return Chunk(chunk.found[rows], chunk.inputs[rows], chunk.fingerprints[rows])
-
-
 def _blows(file: str, reading: Reading) -> Iterator[tuple[HitKey, str]]:
     """Name each record by its content, so that a file that is touched or added to repeats no line."""
-    result, chunk = reading.result, reading.chunk
-    last = result.records.max()
-    for record, place, error in zip(result.records, result.places + 1, result.errors, strict=True):
+    hits = reading.measurements
+    last = hits.records.max()
+    for record, fingerprint, is_scorable in zip(hits.records, hits.fingerprints, hits.scorable, strict=True):
         # Failed blows all measure alike, so only the time of saving tells the newest from the one before.
-        saved = reading.stamp[:2] if record == last and (error or not chunk.found["scorable"][place]) else ()
-        yield (file, int(record)), "-".join(map(str, (chunk.fingerprints[place], *saved)))
+        saved = reading.stamp[:2] if record == last and not is_scorable else ()
+        yield (file, int(record)), "-".join(map(str, (fingerprint, *saved)))
 
 
 class Watch:
     """Call `poll` over and over, then `finish`, inside a `with` block.
 
-    `tell` gets each notice, and whether it is an update on a hit already told. `options` are `read_survey`'s.
+    `tell` gets the advice on each hit, and whether it is an update on a hit already told.
     """
 
     def __init__(
@@ -66,21 +62,22 @@ class Watch:
         output: Path,
         detector: Detector,
         reference: Reference | None,
-        options: dict[str, Any],
+        options: ReadOptions,
         *,
         settle_s: float,
-        tell: Callable[[dict[str, Any], bool], None],
+        tell: Callable[[Advice, bool], None],
         warn: Callable[[str], None],
+        replace_other: bool = False,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._folder, self._output, self._detector, self._options = folder, output, detector, options
+        detector.check_reference(reference)
+        self._folder, self._detector, self._reference, self._options = folder, detector, reference, options
         self._settle_s, self._tell, self._warn, self._clock = settle_s, tell, warn, clock
-        self._sound = detector._checked(reference)
         self._changes = Changes(folder, clock)
         self._listing: object = None
         self._survey: Survey | None = None
-        self._rows: dict[FileKey, NDArray[np.intp]] = {}
-        self._requests: dict[FileKey, str] = {}
+        self._requests: dict[FileKey, Request] = {}
+        self._request_texts: dict[FileKey, str] = {}
         self._held: dict[FileKey, Reading] = {}
         self._tried_s: dict[FileKey, float] = {}
         self._warned: set[str] = set()
@@ -93,19 +90,12 @@ class Watch:
             folder.stat()
             if not folder.is_dir():
                 raise InputError("is not a folder; name the folder that the records are saved to")
-        scan_folder(folder, output).check()
         with ExitStack() as stack:
-            with naming(output):
-                output.mkdir(parents=True, exist_ok=True)
-                try:
-                    stack.enter_context(FileLock(output / LOCK_FILE, timeout=0))
-                except Timeout:
-                    raise InputError(
-                        "another watch is writing here; stop it, or choose another output"
-                    ) from None
-            self._state = State(output / STATE_FILE, self._settings())
+            self._output = stack.enter_context(scan_folder(folder, output, replace=replace_other).held())
+            self._output.take_over()
+            self._state = State(output / STATE_FILE, Survey(folder, folder, pd.DataFrame()), self._settings())
             stack.callback(self._state.close)
-            self._live = LiveOutput(output, self._warn_once)
+            self._live = LiveOutput(self._output, self._warn_once)
             stack.callback(self._live.close)
             self._opened = stack.pop_all()
         if self._state.was_reset:
@@ -120,13 +110,14 @@ class Watch:
         self._opened.close()
 
     def _settings(self) -> dict[str, Any]:
+        """Return, as JSON, what the stored measurements and lines depend on."""
         detector = self._detector
-        model = detector._model.content if isinstance(detector, ModelDetector) else detector.method.encode()
-        return self._options | {
+        model = detector.model.content if detector.model else detector.method.encode()
+        return asdict(self._options) | {
             "folder": str(self._folder.resolve()),
             "model": hashlib.sha256(model).hexdigest(),
             "runtime": detector.runtime,
-            "reference": self._sound.to_text() if self._sound else None,
+            "reference": self._reference.core.to_text() if self._reference else None,
             "deckwave_version": deckwave.__version__,
         }
 
@@ -155,18 +146,19 @@ class Watch:
         if self._scan is None:
             raise self._problem or InputError(f"{self._folder}: no file has been saved to the end yet")
         if self.waiting:
-            self._scan.summary["warnings"].append(
+            sentence = (
                 f"{len(self.waiting):,} new or changed files, such as {self.waiting[0]}, were not yet scored "
                 "when the watch stopped; start it again"
             )
-        written = self._scan.save(self._output, units=units)
+            self._scan.summary["warnings"].append(Notice(sentence, "stopped_early", files=len(self.waiting)))
+        written = self._output.save(self._scan.writers(units=units))
         if self._problem:
             raise self._problem
         return self._scan, written
 
     @property
     def has_seen_files(self) -> bool:
-        return bool(self._rows)
+        return bool(self._requests)
 
     def _list(self) -> Survey | None:
         """Return the survey, which is read again only when the folder's names or its table change."""
@@ -176,42 +168,41 @@ class Watch:
             tables = {name: self._changes.look(name) for name in names if name.lower() in TABLE_NAMES}
             self._table_is_changing = any(self._changes.quiet_s(name) < self._settle_s for name in tables)
             if (names, tables) != self._listing and not self._table_is_changing:
-                self._adopt(read_survey(self._folder, **self._options))
+                self._adopt(self._options.read(self._folder))
                 self._listing = names, tables
                 self._warned.discard(str(self._problem))
         except InputError as error:
             # A folder with no records yet is how a watch begins.
-            if self._rows or "no record files" not in str(error):
+            if self._requests or not isinstance(error, NoRecordsError):
                 self._warn_once(str(error))
             self._problem, self._listing, self._survey, self.waiting = error, None, None, []
         return self._survey
 
     def _adopt(self, survey: Survey) -> None:
-        self._survey, self._rows, self._is_stale = survey, rows_by_file(survey), True
-        records = survey.hits["record"].fillna(-1).to_numpy(np.int64)
-        thickness_hz = stated_thickness_hz(survey.hits)
-        self._requests = {
-            key: f"{records[rows].tolist()} {float(np.fmax.reduce(thickness_hz[rows]))}"
-            for key, rows in self._rows.items()
+        self._requests = {(request.file, request.rate_hz or 0.0): request for request in requests_of(survey)}
+        self._request_texts = {
+            key: f"{request.records.tolist()} {request.thickness_hz}"
+            for key, request in self._requests.items()
         }
+        self._survey, self._is_stale = survey, True
 
     def _is_current(self, reading: Reading | None, key: FileKey, stamp: Stamp) -> bool:
-        return reading is not None and (reading.stamp, reading.request) == (stamp, self._requests[key])
+        return reading is not None and (reading.stamp, reading.request) == (stamp, self._request_texts[key])
 
     def _is_worth_retrying(self, key: FileKey) -> bool:
         """A lock or a lost connection passes with no change to the file, and so may any fault between runs."""
-        result = self._state.readings[key].result
-        if result.rate_hz > 0:
+        hits = self._state.readings[key].measurements
+        if hits.rates_hz[0] > 0:
             return False
         if key not in self._tried_s:
             return True
         is_due = self._clock() - self._tried_s[key] >= UNFINISHED_WAIT * self._settle_s
-        return is_due and "cannot be read" in result.errors[0]
+        return is_due and isinstance(error := hits.errors[0], Notice) and error.code == NO_ACCESS
 
     def _take_in(self, survey: Survey) -> list[FileKey]:
         """Read the files that have settled, and return those whose readings now count."""
         readings, quiet_s = self._state.readings, self._changes.quiet_s
-        stamps = {key: self._changes.look(key[0]) for key in self._rows}
+        stamps = {key: self._changes.look(key[0]) for key in self._requests}
         changed = [
             key for key, stamp in stamps.items() if not self._is_current(readings.get(key), key, stamp)
         ]
@@ -230,7 +221,9 @@ class Watch:
         for key in changed + retried:
             if self._is_current(self._held.get(key), key, stamps[key]):
                 # A broken file is most often one whose writer has paused.
-                is_broken = bool(stamps[key]) and key not in retried and any(self._held[key].result.errors)
+                is_broken = (
+                    bool(stamps[key]) and key not in retried and any(self._held[key].measurements.errors)
+                )
                 if not is_broken or quiet_s(key[0]) >= UNFINISHED_WAIT * self._settle_s:
                     readings[key] = self._held.pop(key)
                     accepted.append(key)
@@ -256,47 +249,42 @@ class Watch:
 
     def _read(self, survey: Survey, keys: list[FileKey], stamps: dict[FileKey, Stamp]) -> None:
         """Run the scan's first stage on some files, and hold each one's share of it."""
-        rows = np.concatenate([self._rows[key] for key in keys])
-        part = replace(survey, hits=survey.hits.iloc[rows].reset_index(drop=True))
-        results, chunk = measure_files(part, self._detector._front_end, no_progress, self._detector._reduce)
-        start = 1
-        for (key, own_rows), result in zip(rows_by_file(part).items(), results, strict=True):
-            stop = start + result.places.max() + 1
+        requests = [self._requests[key] for key in keys]
+        measured = measure_files(survey, requests, self._detector.implementation.front_end)
+        for key, request in zip(keys, requests, strict=True):
             self._tried_s[key] = self._clock()
             if self._changes.look(key[0]) == stamps[key]:  # or else it was written to while being read
-                own = replace(result, rows=np.searchsorted(own_rows, result.rows))
-                measured = _part(chunk, np.r_[0, start:stop])
-                self._held[key] = Reading(stamps[key], self._requests[key], own, measured)
-            start = stop
+                own = measured.take(np.isin(measured.rows, request.rows))
+                own = replace(
+                    own,
+                    survey=replace(survey, hits=pd.DataFrame()),  # or each version of the table would be kept
+                    rows=np.searchsorted(request.rows, own.rows),
+                    notices=tuple(
+                        notice for notice in own.notices if notice.values["row"] == request.rows[0]
+                    ),
+                )
+                self._held[key] = Reading(stamps[key], self._request_texts[key], own)
 
     def _judge(self, survey: Survey, accepted: list[FileKey]) -> None:
         """Run the scan's second stage on every reading, and tell what is new."""
-        readings = {
-            key: reading
-            for key, request in self._requests.items()
-            if (reading := self._state.readings.get(key)) and reading.request == request
+        parts = {
+            key: reading.measurements
+            for key, text in self._request_texts.items()
+            if (reading := self._state.readings.get(key)) and reading.request == text
         }
         self._is_stale = False
-        if not readings:
+        if not parts:
             return
-        results = [
-            replace(one.result, rows=self._rows[key][one.result.rows]) for key, one in readings.items()
-        ]
-        chunks = [reading.chunk for reading in readings.values()]
-        chunk = join_chunks([chunks[0], *(_part(chunk, slice(1, None)) for chunk in chunks[1:])])
+        rows = np.concatenate([self._requests[key].rows[part.rows] for key, part in parts.items()])
+        measurements = replace(join(list(parts.values())), survey=survey, rows=rows).in_survey_order()
         try:
-            measured = in_survey_order(survey, results, chunk)
-        except InputError as error:  # no file at all can be read, which the operator must hear too
+            check_any_read(measurements)
+        except InputError as error:  # which the operator must hear of too
             self._problem = error
-            failed = [
-                (file, record, cause)
-                for (file, _), reading in readings.items()
-                for record, cause in zip(reading.result.records, reading.result.errors, strict=True)
-            ]
-            hits = pd.DataFrame(failed, columns=["file", "record", "error"])
-            hits = hits.assign(verdict="unscored", flags="unreadable")
+            hits = measurements.hits[["file", "record"]]
+            hits = hits.assign(error=measurements.errors, verdict="unscored", flags=Flag.UNREADABLE.words[0])
         else:
-            self._scan, self._problem = self._detector._conclude(survey, measured, self._sound), None
+            self._scan, self._problem = self._detector.judge(completed(measurements), self._reference), None
             hits = self._scan.hits
         # Told before it is stored: a kill in between repeats a line, where the other order would lose one.
         self._state.commit(accepted, self._announce(hits, accepted))
@@ -307,15 +295,15 @@ class Watch:
         # A file that a table lists but that is not there is a point not yet reached.
         blows = dict(blow for file, reading in readings if reading.stamp for blow in _blows(file, reading))
         is_new = hits["file"].isin({file for file, _ in blows})
-        for hit in hits[is_new | hits["flags"].str.contains("|".join(advice.SEEN_LATER))].to_dict("records"):
-            key, reasons = (hit["file"], hit["record"]), advice.reasons(hit)
+        for hit in hits[is_new | flagged(hits["flags"], SEEN_LATER)].itertuples():
+            key, reasons = (hit.file, hit.record), Flag.from_text(hit.flags) & ANY_HIT_AGAIN
             before = said.get(key)
             if key in blows and (before is None or before.blow != blows[key]):
-                self._tell(advice.notice(hit, reasons), False)
+                self._tell(Advice.on(hit, reasons), False)
                 said[key] = Said(blows[key], reasons)
-            elif before and (later := sorted({*reasons} & {*advice.SEEN_LATER} - {*before.reasons})):
-                self._tell(advice.notice(hit, later), True)
-                said[key] = Said(before.blow, before.reasons + later)
+            elif before and (later := reasons & SEEN_LATER & ~before.reasons):
+                self._tell(Advice.on(hit, later), True)
+                said[key] = Said(before.blow, before.reasons | later)
             else:
                 continue
             told.append(key)

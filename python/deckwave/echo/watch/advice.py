@@ -1,0 +1,65 @@
+"""What a watch tells the operator about each hit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from deckwave.echo.flags import HIT_AGAIN, Flag
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Its fields are the keys of a line of `--json`. What is not known is None."""
+
+    file: str
+    record: int
+    grid: str | None
+    x_m: float | None
+    y_m: float | None
+    p_hit: float | None
+    p_defect: float | None
+    verdict: str
+    peak_hz: float | None
+    grade: str | None
+    error: str | None
+    flags: list[str]
+    hit_again: bool
+    why: list[str]
+
+    @classmethod
+    def on(cls, hit: Any, reasons: Flag) -> Advice:
+        """`hit` is a row of `hits.csv`, as a named tuple."""
+
+        def known(name: str) -> Any:
+            value = getattr(hit, name, None)
+            return None if pd.isna(value) or value == "" else value
+
+        why = [hit.error] if hit.error else [HIT_AGAIN[flag] for flag in reasons]
+        shown = ("grid", "x_m", "y_m", "p_hit", "p_defect", "verdict", "peak_hz", "grade", "error")
+        return cls(
+            hit.file,
+            hit.record,
+            **{name: known(name) for name in shown},
+            flags=Flag.from_text(hit.flags).words,
+            hit_again=bool(why) or hit.verdict == "unscored",
+            why=why,
+        )
+
+    def sentence(self, *, is_update: bool = False) -> str:
+        """Return one line, whatever characters the file's name holds."""
+        flags = Flag.from_text(";".join(self.flags))
+        line = f"{self.file} record {self.record}: " if self.record else f"{self.file}: "
+        if self.hit_again:
+            call = "HIT AGAIN (in the light of later hits)" if is_update else "HIT AGAIN"
+            line += f"{call}: {'. '.join(self.why)}. "
+        line += self.verdict
+        if self.p_defect is not None:
+            line += f", p_defect {self.p_defect:.2f}"
+        if Flag.NO_REFERENCE in flags:
+            line += " (no reference yet, so by the physics alone)"
+        if Flag.DOUBTFUL_REFERENCE in flags:
+            line += " (no sound concrete was found to compare with, so do not rely on it)"
+        return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)

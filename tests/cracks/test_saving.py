@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
+from deckwave.cracks.reading.files import read_each
 
 COMMANDS = {
     "forecast": ("cracks", "forecast", "--horizon", "9d"),
@@ -68,8 +69,11 @@ def test_the_input_folder_is_refused_even_with_replace(run, command):
 
 
 def test_python_cannot_save_into_the_folder_that_it_read():
-    with pytest.raises(dw.InputError, match=r"^gauges: is "):
-        dw.cracks.fit(dw.cracks.read("gauges")).forecast(9).save("gauges")
+    with pytest.raises(dw.InputError, match="gauges: is a folder, not a file"):
+        dw.cracks.read("gauges")
+    forecast = dw.cracks.fit(read_each([Path("gauges")])[0]).forecast(9)
+    with pytest.raises(dw.InputError, match="gauges: is an input"):
+        forecast.save("gauges", replace=True)
     assert names("gauges") == {"north.csv", "south.csv"}
 
 

@@ -49,7 +49,6 @@ class Gauge:
     problem: str = ""
     folder: str = ""
     channel: Channel | None = field(default=None, repr=False)
-    _channel: Channel | None = field(default=None, repr=False)
 
     def before(self, time: pd.Timestamp) -> Gauge:
         """Return the gauge as it was known just before `time`, temperature and drivers included.

@@ -84,7 +84,6 @@ def describe(gauge: Gauge, model: StateSpace) -> Growth:
         before, rate = rate, rate + coefficients_mm[event.column]
         day = iso_date(event.day)
         changes.append({"date": day, "from_mm_per_year": round(before, 4), "to_mm_per_year": round(rate, 4)})
-    notes = [note if isinstance(note, Notice) else Notice(note) for note in gauge.notes]
     return {
         "verdict": verdict,
         "growth_mm_per_year": float(f"{np.median(mean):.4g}"),
@@ -111,7 +110,7 @@ def describe(gauge: Gauge, model: StateSpace) -> Growth:
         },
         "annual_amplitude_mm": round(float(np.hypot(*coefficients_mm[priors.ANNUAL])), 4),
         "daily_amplitude_mm": round(model.daily.cycle_amplitude, 4),
-        "warnings": [*notes, *_about_readings(gauge, model, verdict), *_about_events(model, verdict)],
+        "warnings": [*gauge.notes, *_about_readings(gauge, model, verdict), *_about_events(model, verdict)],
     }
 
 

@@ -17,13 +17,13 @@ from deckwave.cracks.model.daily import dates, day_numbers
 from deckwave.cracks.model.statespace import StateSpace
 from deckwave.cracks.reading.downloads import join_downloads
 from deckwave.cracks.reading.files import read
-from deckwave.cracks.reading.headings import same
 from deckwave.cracks.results import limits
 from deckwave.cracks.results.forecast import FORMAT, Forecast
 from deckwave.cracks.results.gauge_fit import GaugeFit, GaugeForecast, Question
 from deckwave.cracks.results.ranking import ranking_table, urgency
 from deckwave.cracks.results.summary import ForecastSummary
 from deckwave.errors import InputError, choose, first_few
+from deckwave.io.tables.headings import same
 from deckwave.models.devices import check_cpu_only
 from deckwave.notices import Notice
 from deckwave.progress import Progress, no_progress

@@ -89,4 +89,4 @@ class Forecast:
         self.plot(page).savefig(path)
 
     def _repr_html_(self) -> str:
-        return figure_html(self.plot(), self.ranking.drop(columns="file"), [*self.summary["warnings"]])
+        return figure_html(self.plot(), self.ranking.drop(columns="file"), self.summary["warnings"])

@@ -51,6 +51,7 @@ _LABELS = {
     ),
     **dict.fromkeys(("", "na", "nan", "unknown", "unlabelled", "unlabeled"), ""),
 }
+_NUMERIC = re.compile(r"[-+.,;|\deE\s]*")
 
 
 class Meaning(NamedTuple):
@@ -93,7 +94,7 @@ def _score(cells: list[str]) -> int:
 
 
 def _is_numeric(cells: list[str]) -> bool:
-    return re.fullmatch(r"[-+.,;|\deE\s]*", "".join(cells)) is not None
+    return _NUMERIC.fullmatch("".join(cells)) is not None
 
 
 def _best_score(rows: list[list[str]]) -> int:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deckwave.cracks.reading.files import read
+from deckwave.cracks.reading.files import read, read_each
 from deckwave.errors import InputError
 
 DAYS = pd.date_range("2024-03-13", periods=4)
@@ -258,3 +258,10 @@ def test_another_separator_inside_a_heading(tmp_path, mark):
     (tmp_path / "log.csv").write_text(f"time,crack{mark} north (mm)\n{rows}")
     (gauge,) = read(tmp_path / "log.csv")
     assert gauge.width_mm.iloc[-1] == pytest.approx(0.2)
+
+
+def test_gauges_found_in_a_folder_name_it(save, tmp_path):
+    path = save(table("time,width", "{d},{w}"))
+    (in_folder,), (named,) = (read_each([given])[0] for given in (tmp_path, path))
+    assert (in_folder.folder, named.folder) == (str(tmp_path), "")
+    assert [notice.code for notice in named.notes] == ["unit_assumed"]

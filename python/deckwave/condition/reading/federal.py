@@ -17,7 +17,7 @@ import pyarrow.csv
 from deckwave.condition.reading import headings
 from deckwave.condition.reading.cells import QUOTES, SPACE, Cells, encode, frame
 from deckwave.io import files
-from deckwave.io.tables.cells import HEAD_ROWS, lines_of, split_lines
+from deckwave.io.tables.cells import HEAD_ROWS, MAX_COLUMNS, lines_of, split_lines
 
 MAX_BYTES = 4 << 30
 
@@ -53,7 +53,7 @@ def load(path: Path, options: headings.Options) -> Cells | None:
 
 
 def _is_headings(cells: list[str]) -> bool:
-    return len(cells) > 1 and headings.is_federal(cells)
+    return 1 < len(cells) < MAX_COLUMNS and headings.is_federal(cells)
 
 
 def _batches(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[list[tuple[int, str]]]:

@@ -16,7 +16,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize(
-    "name", ["surveys", "repairs", "embedding", "methods", "batch", "cracks", "condition", "assess"]
+    "name",
+    ["formats", "surveys", "repairs", "embedding", "methods", "batch", "cracks", "condition", "assess"],
 )
 def test_the_python_examples_run(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -92,16 +92,16 @@ def test_a_first_scan_of_0_1_that_was_killed_is_cleared(run):
 )
 def test_a_folder_of_0_1_is_known_by_its_summary(name, command, source):
     folder = shutil.copytree(STORED / name, Path("out"))
-    (folder / "forecast-2024.png").write_text("mine")
+    (folder / "forecast-2.png").write_text("mine")
     record = read_record(folder)
     assert (record.command, record.is_of([Path(source)], folder)) == (command, True)
     assert not record.is_of([Path("another")], folder)
     assert {path.name for path in set(folder.iterdir()) - result_files(folder)} <= {
-        "forecast-2024.png",
+        "forecast-2.png",
         "BRIDGE.toml",
         "shard.features",
     }
-    assert folder / "forecast-2024.png" not in result_files(folder)
+    assert folder / "forecast-2.png" not in result_files(folder)
 
 
 def test_a_record_of_version_1():

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from deckwave import dsp
 from deckwave.errors import DeckwaveError, DeviceError, InputError, ModelError
+from deckwave.notices import Notice
 from deckwave.records import Records
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ __all__ = [
     "DeviceError",
     "InputError",
     "ModelError",
+    "Notice",
     "Records",
     "Survey",
     "assess",

@@ -100,10 +100,11 @@ def test_an_evaluation_replaces_only_its_own_files(simulated, tmp_path):
     assert (
         result.save(tmp_path) == result.save(tmp_path) == [tmp_path / "comparison.csv", tmp_path / "maps.png"]
     )
-    (tmp_path / "comparison.csv").write_text("my own table")
-    with pytest.raises(dw.InputError, match="not an evaluation's result"):
-        result.save(tmp_path)
-    assert (tmp_path / "comparison.csv").read_text() == "my own table"
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/comparison.csv").write_text("my own table")
+    with pytest.raises(dw.InputError, match="`deckwave echo evaluate` did not write"):
+        result.save(tmp_path / "mine")
+    assert (tmp_path / "mine/comparison.csv").read_text() == "my own table"
 
 
 def test_many_decks_are_held_out_whole_in_ten_folds(simulated, trained_on):

@@ -58,7 +58,9 @@ def marks(monkeypatch):
 def test_the_documented_example_runs(tmp_path, monkeypatch, capsys, run):
     monkeypatch.chdir(tmp_path)
     page = (Path(__file__).parents[2] / "docs" / "models.md").read_text("utf-8")
-    for name, code in zip(("own.py", "file.py"), re.findall(r"```python\n(.*?)```", page, re.S), strict=True):
+    for name, code in zip(
+        ("own.py", "file.py", "method.py"), re.findall(r"```python\n(.*?)```", page, re.S), strict=True
+    ):
         Path(name).write_text(code)
     names = runpy.run_path("own.py")
     assert (names["result"].comparison.set_index("method").loc[["forest", "ours"], "auc_mean"] > 0.9).all()

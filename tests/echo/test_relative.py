@@ -95,8 +95,9 @@ def test_each_deck_and_thickness_has_its_own_reference(detector, deck):
 )
 def test_a_mostly_bad_survey_is_never_confidently_sound(detector, sdnet, query):
     scan = detector.scan(part(sdnet, query))
-    assert warned(scan, "sound reference")
-    if warned(scan, "no sound reference"):
+    codes = {notice.code for notice in scan.summary["warnings"]}
+    assert codes & {"uncertain_reference", "no_sound_concrete"}
+    if "no_sound_concrete" in codes:
         assert scan.hits["p_defect"].min() > 0.3
         assert scan.summary["defect_fraction_interval"][1] == pytest.approx(1)
 
@@ -237,6 +238,6 @@ def test_a_strip_one_point_wide_is_kept(detector, deck):
 
 def test_the_element_table_carries_a_doubtful_reference(detector, sdnet, deck, tmp_path):
     bad = replace(sdnet, hits=sdnet.hits.query("grid == '4B'").reset_index(drop=True))
-    for survey, is_floor in ((bad, True), (deck, False)):
-        detector.scan(survey).save(tmp_path)
-        assert ("only a floor" in (tmp_path / "elements.csv").read_text("utf-8")) == is_floor
+    for survey, is_unknown in ((bad, True), (deck, False)):
+        detector.scan(survey).save(tmp_path, replace=True)
+        assert ("no sound concrete" in (tmp_path / "elements.csv").read_text("utf-8")) == is_unknown

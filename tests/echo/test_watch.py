@@ -23,6 +23,7 @@ from deckwave.echo.watch import output as watch_output
 from deckwave.echo.watch.map import write_map
 from deckwave.echo.watch.state import State
 from deckwave.echo.watch.watcher import OPEN_WAIT, STATE_FILE, UNFINISHED_WAIT, Watch
+from deckwave.errors import AccessError
 
 RATE_HZ = 102_400
 STORED = Path(__file__).parents[1] / "stored" / "watch-1.sqlite"
@@ -210,7 +211,7 @@ def test_a_share_that_drops_out_and_a_locked_file(site, sources, monkeypatch):
     shutil.copy(sources[1], site.folder)
 
     def locked(path, **_):
-        raise dw.InputError(f"{path}: cannot be read: Permission denied")
+        raise AccessError(f"{path}: cannot be read: Permission denied")
 
     with monkeypatch.context() as patch:
         patch.setattr(record_file, "read_lazily", locked)

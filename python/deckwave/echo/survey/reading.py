@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from deckwave.echo.physics import stated_thickness_hz
 from deckwave.echo.survey import folders, placement
 from deckwave.echo.survey import table as survey_table
 from deckwave.echo.survey.survey import Survey as Survey
@@ -92,6 +93,8 @@ class ReadOptions:
             if ((survey.hits[column] / value - 1).abs() > 1e-3).any()
         ]
         hits = survey.hits.fillna(given) if given else survey.hits
+        with files.naming(survey.source):
+            stated_thickness_hz(hits)  # refuses what no deck has, before any record is read
         rate_hz, notices = checked_rate(self.sample_rate_hz), (*survey.warnings, *overruled)
         return replace(survey, hits=hits, sample_rate_hz=rate_hz, channel=self.channel, warnings=notices)
 

@@ -21,7 +21,8 @@ from typing import TypedDict
 
 from deckwave.errors import InputError, first_few
 from deckwave.io.output import writing
-from deckwave.io.results.record import RECORD_FILE, SUMMARY, Record, matching, read_record
+from deckwave.io.results.record import RECORD_FILE, Record, matching, read_record
+from deckwave.io.results.unrecorded import SUMMARY
 
 Writers = Mapping[str, Callable[[Path], object]]
 """For each file's name within the folder, what writes it to a given path. They are called in order."""

@@ -10,7 +10,6 @@ from pathlib import Path, PurePath
 
 from deckwave.errors import InputError
 from deckwave.io.output import write_json
-from deckwave.io.results.unrecorded import SUMMARY as SUMMARY
 from deckwave.io.results.unrecorded import recognise
 
 RECORD_FILE = ".deckwave.json"
@@ -19,7 +18,8 @@ RECORD_FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Record:
-    """
+    """The content of `.deckwave.json`.
+
     Attributes:
         command: such as `echo scan`.
         sources: the inputs that these are the results of; None if that is not known.
@@ -95,4 +95,6 @@ def read_record(folder: Path) -> Record | None:
 def result_files(folder: Path) -> set[Path]:
     """Return the files here that a command wrote, so that a reader of folders does not take them for input."""
     record = read_record(folder)
-    return matching(folder, [*record.files, *record.working]) if record else set()
+    if record is None or record.command == "demo":  # whose simulated bridge is there to be read
+        return set()
+    return matching(folder, [*record.files, *record.working])

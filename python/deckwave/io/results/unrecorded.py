@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import math
+import re
 from contextlib import suppress
-from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,12 +24,8 @@ _FILES = {
     "condition evaluate": "scores.csv calibration.png",
     "assess": "report.html",
 }
-_PARTS = {
-    "survey-[0-9]*": "echo scan",
-    "cracks-[0-9]*": "cracks forecast",
-    "as-maintained": "condition forecast",
-    "do-nothing": "condition forecast",
-}
+_PART = re.compile(r"(?:survey|change|cracks)-\d[-\d]*|as-maintained|do-nothing")
+_GAUGES_A_PAGE = 6
 
 
 class Recognised(NamedTuple):
@@ -56,7 +53,9 @@ def _by_summary(folder: Path) -> Recognised | None:
             command = "echo scan" if "deckwave_version" in summary else summary["result"]
             working = [".watch.sqlite*", ".watch.lock"] if command == "echo scan" else []
             sources = _sources(command, summary)
-            return Recognised(command, sources, _files(command, folder), working, path.name == SUMMARY)
+            return Recognised(
+                command, sources, _files(command, summary, folder), working, path.name == SUMMARY
+            )
     return None
 
 
@@ -71,15 +70,15 @@ def _sources(command: str, summary: dict[str, Any]) -> list[str]:
     return [summary["description"]] if command == "assess" else list(summary["files"])
 
 
-def _files(command: str, folder: Path) -> list[str]:
+def _files(command: str, summary: dict[str, Any], folder: Path) -> list[str]:
     files = [SUMMARY, *_FILES[command].split()]
-    if command == "cracks forecast":  # pages run on without a gap, so forecast-2024.png is not one
-        files += takewhile(lambda name: (folder / name).exists(), (f"forecast-{n}.png" for n in count(2)))
+    if command == "cracks forecast":
+        pages = math.ceil(len(summary["gauges"]) / _GAUGES_A_PAGE)
+        files += [f"forecast-{page}.png" for page in range(2, pages + 1)]
     if command == "assess":
-        files += ["parts/change-[0-9]*/change.json", "parts/change-[0-9]*/change.png"]
-        for pattern, inner in _PARTS.items():
-            for part in folder.glob(f"parts/{pattern}"):
-                files += [f"parts/{part.name}/{name}" for name in _files(inner, part)]
+        for part in sorted(folder.glob("parts/*/")):
+            if _PART.fullmatch(part.name) and (inner := recognise(part)):
+                files += [f"parts/{part.name}/{name}" for name in inner.files]
     return files
 
 

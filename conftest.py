@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+SOURCE = Path(__file__).parent / "python"
 # Any other need is a program on the PATH.
 HAS = {
     "torch": lambda: find_spec("torch"),
@@ -17,6 +18,12 @@ HAS = {
 
 def pytest_addoption(parser):
     parser.addoption("--require-all", action="store_true", help="fail a test whose needs are not installed")
+
+
+def pytest_ignore_collect(collection_path):
+    """Looking for examples imports a module, and some need torch."""
+    is_source = collection_path.suffix == ".py" and collection_path.is_relative_to(SOURCE)
+    return True if is_source and ">>>" not in collection_path.read_text("utf-8") else None
 
 
 @pytest.hookimpl(tryfirst=True)

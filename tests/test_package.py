@@ -28,7 +28,7 @@ def test_kernels_on_the_other_vector_paths(path):
         ).stdout.strip()
         == path
     )
-    done = python("-m", "pytest", "-q", "-m", "kernel", "-p", "no:cacheprovider", DECKWAVE_ISA=path)
+    done = python("-m", "pytest", "tests", "-q", "-m", "kernel", "-p", "no:cacheprovider", DECKWAVE_ISA=path)
     assert done.returncode == 0, done.stdout
 
 

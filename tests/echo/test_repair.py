@@ -164,7 +164,7 @@ def test_a_sound_deck_has_empty_drawings_and_one_in_steps_has_none(run, simulate
     assert json.loads((tmp_path / "out" / "patches.geojson").read_text())["features"] == []
     options = "--sample-rate", "102400", "-o", tmp_path / "out", "--replace"
     assert run("echo", "scan", simulated / "x01y01.npy", *options).status == 0
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*")) == [
         "hits.csv",
         "report.html",
         "summary.json",

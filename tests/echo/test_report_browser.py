@@ -237,7 +237,7 @@ def test_any_shape_of_survey(opened, tmp_path, shape, method):
     records = [ring(3000 if n % 7 == 1 else 9000 + n) * (shape != "nothing scored") for n in range(count)]
     survey = dw.read_survey(write_survey(tmp_path, records, **places))
     scan = dw.echo.load(method).scan(replace(survey, in_metres=shape != "grid steps"))
-    page = opened(replace(scan, _survey=None) if shape == "saved" else scan)
+    page = opened(replace(scan, survey=None) if shape == "saved" else scan)
     assert lead in page.locator("#answer").inner_text()
     for button in page.locator("#layers button").all():
         button.dispatch_event("click")

@@ -168,7 +168,7 @@ def _title(summary: ScanSummary) -> str:
     if any(map(has_doubtful_reference, summary.get("decks", ()))):
         title += "\nNO SOUND REFERENCE was found: areas drawn as sound may be delaminated too"
     if summary["warnings"]:
-        title += f"\nRead with the {counted(len(summary['warnings']), 'warning')} in summary.json"
+        title += f"\n{counted(len(summary['warnings']), 'warning')}: see summary.json"
     return title
 
 

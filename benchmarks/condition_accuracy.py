@@ -8,7 +8,7 @@ import pandas as pd
 import deckwave as dw
 from benchmarks.data import SHARED
 from deckwave.condition.learning.evaluation import score
-from deckwave.condition.learning.training import Recipe
+from deckwave.condition.learning.fitting import Recipe
 from deckwave.condition.learning.trials import Trial, questions
 from deckwave.condition.methods import history
 

@@ -5,8 +5,8 @@ import sys
 import deckwave as dw
 from benchmarks import condition_accuracy
 from benchmarks.data import CREDITS, ECHO_DATA, INVENTORY_CREDIT
-from deckwave.condition.learning.training import Recipe, fit
-from deckwave.condition.methods.model import METHODS, PAPER
+from deckwave.condition.learning.fitting import Recipe, fit
+from deckwave.condition.methods import METHODS, PAPER
 from deckwave.models.file import SHIPPED_FOLDER
 
 ECHO_RECIPES = {"relative": ["sdnet2021", "ntu-slabs", "fhwa-slab"], "paper-svm": ["sdnet2021"]}

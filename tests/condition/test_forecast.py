@@ -7,9 +7,8 @@ import pytest
 
 import deckwave as dw
 from deckwave.condition.learning import chain_fit, evaluation, trials
-from deckwave.condition.learning.training import Recipe, fit
-from deckwave.condition.methods import history
-from deckwave.condition.methods.model import METHODS, SCENARIOS
+from deckwave.condition.learning.fitting import Recipe, fit
+from deckwave.condition.methods import METHODS, SCENARIOS, history
 from deckwave.models.devices import installed_wheels
 
 INVENTORY = dw.condition.simulate(600, 12)
@@ -29,6 +28,10 @@ def model():
 
 def changed(**columns):
     return replace(INVENTORY, rows=INVENTORY.rows.assign(**columns))
+
+
+def notices(forecast):
+    return {notice.code: notice for notice in forecast.summary["warnings"]}
 
 
 def chances(forecast):
@@ -58,7 +61,7 @@ def test_the_shipped_models_give_sound_answers(method, scenario):
     assert (poor_by[:, -1] >= result.ranking["poor_in_2055"] - 2e-4).all()
     years = result.ranking[["earliest_years", "years_to_poor", "latest_years"]].fillna(99).to_numpy()
     assert (np.diff(years) >= 0).all()
-    assert any("refit" in warning for warning in result.summary["warnings"])
+    assert "refit" in notices(result)["model_limit"]
     if scenario == "do-nothing":
         or_worse = (found[..., ::-1] if method == "paper-lstm" else found).cumsum(axis=2)
         assert np.diff(or_worse, axis=1).min() > -1e-4
@@ -87,7 +90,7 @@ def test_missing_and_unseen_factors_count_as_ordinary(model):
     unseen = model.forecast(changed(membrane="gold leaf"))
     absent = model.forecast(replace(INVENTORY, rows=INVENTORY.rows.drop(columns="membrane")))
     np.testing.assert_array_equal(chances(unseen), chances(absent))
-    assert any("membrane" in warning for warning in unseen.summary["warnings"])
+    assert notices(unseen)["missing_factors"].values == {"factors": ["membrane"]}
     bare = model.forecast(replace(INVENTORY, rows=INVENTORY.rows[["bridge_id", "year", "deck"]]))
     assert bare.summary["shares_are_of"] == "bridges"
     assert np.corrcoef(bare.table["expected"], absent.table["expected"])[0, 1] > 0.8
@@ -95,7 +98,7 @@ def test_missing_and_unseen_factors_count_as_ordinary(model):
 
 def test_an_unseen_state_gets_the_mean_of_those_seen():
     shipped = dw.condition.load()
-    states = shipped._encoder.factors["state"]["categories"]
+    states = shipped.encoder.factors["state"]["categories"]
     each = [chances(shipped.forecast(changed(state=state))) for state in states]
     np.testing.assert_allclose(
         chances(shipped.forecast(changed(state="48"))), np.mean(each, axis=0), atol=1e-5
@@ -110,12 +113,14 @@ def test_a_bridge_never_inspected_starts_from_its_age(model):
     result = model.forecast(dw.condition.Inventory(rows), 3)
     new, old = result.table.groupby("bridge_id", observed=True)["expected"].first()
     assert new > old + 1
-    assert any("never inspected" in warning for warning in result.summary["warnings"])
+    assert notices(result)["never_inspected"].values == {"bridges": 2}
 
 
 def test_a_horizon_beyond_the_data_is_warned_of(model):
-    said = [" ".join(model.forecast(INVENTORY, years).summary["warnings"]) for years in (11, 12)]
-    assert ["outruns" in text for text in said] == [False, True]
+    assert ["long_horizon" in notices(model.forecast(INVENTORY, years)) for years in (11, 12)] == [
+        False,
+        True,
+    ]
     with pytest.raises(dw.InputError, match="1 to 30"):
         model.forecast(INVENTORY, 31)
 
@@ -143,7 +148,7 @@ def test_two_files_far_apart_do_not_rush_the_first_years():
     rows = inventory.rows
     learnt = fit(inventory.where(rows["year"].isin([2013, 2025])), Recipe("hazard")).model()
     start = history.with_history(rows, np.flatnonzero(rows["year"] == 2013))
-    said = (learnt._chances(start)[:, 1] * learnt._starting_chances(start)).sum(axis=1).mean()
+    said = (learnt.chances(start)[:, 1] * learnt.starting_chances(start)).sum(axis=1).mean()
     assert said == pytest.approx(
         (rows["deck"][rows["year"] == 2015].to_numpy() == start["deck"]).mean(), abs=0.05
     )
@@ -201,13 +206,18 @@ def test_the_commands(run, tmp_path):
     assert ranking["poor_by_2035"].is_monotonic_decreasing
     cell = openpyxl.load_workbook(out / "ranking.xlsx")["Ranking"]["C2"]
     assert (cell.value, cell.data_type, ranking["name"][0]) == ("=1+1", "s", "'=1+1")
-    assert "did not write" in run("condition", "evaluate", table, "-o", out).err
+    assert (
+        "holds the results of `deckwave condition forecast`"
+        in run("condition", "evaluate", table, "-o", out).err
+    )
     done = run(
         "condition", "evaluate", table, "--split", "time", "--method", "age-only", "-o", tmp_path / "scores"
     )
     assert "markov" in done.out
     assert (tmp_path / "scores" / "calibration.png").stat().st_size > 10_000
-    done = run("condition", "forecast", table, "--model", "paper-lstm", "--bridge", "b000007", "-o", out)
+    done = run(
+        "condition", "forecast", table, "--model", "paper-lstm", "--bridge", "b000007", "-o", out, "--replace"
+    )
     assert "B000007" in done.out
     assert pd.read_csv(out / "life.csv").shape == (6, 13)
 

@@ -10,10 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deckwave.condition import paper
 from deckwave.condition.inventory import GRADES, Inventory
-from deckwave.condition.paper import grades, sequences
+from deckwave.condition.paper import comparison, fitting, grades, sequences
 from deckwave.condition.paper.cleaning import clean
+from deckwave.condition.paper.factors import design_factors
+from deckwave.condition.paper.settings import CELLS, Settings
+from deckwave.condition.paper.showing import draw_life, grade_table
 from deckwave.condition.reading import read
 from deckwave.errors import InputError
 from deckwave.models.graph import model_bytes
@@ -73,7 +75,7 @@ def test_smoothing_gives_the_papers_figure():
 
 
 def test_table_6_but_for_its_misprinted_column():
-    table = paper.grade_table(TABLE_6)
+    table = grade_table(TABLE_6)
     assert list(table.index) == [*"ABCDE", "Grade"]
     assert list(table.columns[(table.loc["Grade"] - TABLE_6_GRADES).abs() > 0.01]) == ["6-7"]
 
@@ -98,7 +100,7 @@ def test_options_as_users_type_them():
         grades.parse_smoothing("50")
     for name, value in {"cell": "rnn", "size": 0, "smoothing": 68, "cuts": (1, 2), "epochs": 0}.items():
         with pytest.raises(InputError, match=name):
-            paper.Settings(**{name: value})
+            Settings(**{name: value})
 
 
 @given(st.lists(st.integers(0, 4), min_size=1), st.floats(0.5, 1), st.integers(0, 99))
@@ -163,7 +165,7 @@ def test_factors_say_nothing_of_condition():
     kept = ["year_built", "width_m", "wearing_surface", "Average humidity", "rebar_grade", "freeze_index"]
     others = ["deck", "superstructure", "inventory_rating_t", "posting", "inspection_interval_months", "year"]
     others += ["year_rebuilt", "HealthIndex", "Previous grade", "crack_width_mm", "age_years"]
-    assert list(paper.design_factors(pd.DataFrame(columns=kept + others))) == kept
+    assert list(design_factors(pd.DataFrame(columns=kept + others))) == kept
 
 
 def test_a_rating_under_another_name_is_left_out():
@@ -193,13 +195,13 @@ def test_scores_of_sequences_match_the_plain_measures():
     assert decks.loss(np.full(5, 0.2), 0.8) == pytest.approx(np.log(5))
 
 
-@pytest.mark.parametrize("cell", paper.CELLS)
+@pytest.mark.parametrize("cell", CELLS)
 @pytest.mark.parametrize("has_factors", [True, False])
 def test_onnx_equals_torch(torch, cell, has_factors):
     rows = simulated(years=[2019]).rows
     rows = rows if has_factors else rows.drop(columns=["salted", "width_m"])
-    fitted = paper.fit(Inventory(rows), paper.Settings(cell, epochs=15), device="cpu")
-    encoded = fitted.encoder.encode(paper.design_factors(rows))
+    fitted = fitting.fit(Inventory(rows), Settings(cell, epochs=15), device="cpu")
+    encoded = fitted.encoder.encode(design_factors(rows))
     assert encoded.shape[1] == (4 if has_factors else 0)  # one year cannot tell the year built from age
     assert in_onnx(fitted, encoded).shape == (len(rows), 11, 5)
     np.testing.assert_allclose(in_onnx(fitted, encoded), fitted.predict(encoded), atol=1e-4)
@@ -220,11 +222,9 @@ def test_plain_cells_equal_torchs_own(torch, cell):
 
 def test_it_learns_what_salt_does_to_a_deck_never_inspected(torch):
     calls = []
-    fitted = paper.fit(
-        simulated(), paper.Settings(epochs=50), device="cpu", progress=lambda *c: calls.append(c)
-    )
+    fitted = fitting.fit(simulated(), Settings(epochs=50), device="cpu", progress=lambda *c: calls.append(c))
     new = pd.DataFrame({"salted": ["yes", "no"], "year_built": 2000.0})
-    salted, bare = grades.expected_grade(in_onnx(fitted, fitted.encoder.encode(paper.design_factors(new))))
+    salted, bare = grades.expected_grade(in_onnx(fitted, fitted.encoder.encode(design_factors(new))))
     assert salted[0] < 1.5 < 3.3 < salted[9]
     assert bare[9] < salted[9] - 1
     card = json.loads(json.dumps(fitted.card, allow_nan=False))
@@ -236,13 +236,13 @@ def test_it_learns_what_salt_does_to_a_deck_never_inspected(torch):
 
 def test_it_warns_of_ages_never_seen_and_of_no_skill(torch):
     young = Inventory(simulated(400).rows.query("year - year_built < 18"))
-    unseen, unskilled = paper.fit(young, paper.Settings(epochs=1), device="cpu").card["warnings"]
+    unseen, unskilled = fitting.fit(young, Settings(epochs=1), device="cpu").card["warnings"]
     assert "rated at 18-19, 20+ years" in unseen
     assert "no better than age alone" in unskilled
 
 
 def test_massachusetts_is_forecast_better_than_by_age_alone(torch, condition_data):
-    fitted = paper.fit(read([condition_data / "MA_panel_2000_2016.csv.gz"]), paper.Settings(), device="cpu")
+    fitted = fitting.fit(read([condition_data / "MA_panel_2000_2016.csv.gz"]), Settings(), device="cpu")
     assert fitted.card["held_out"]["similarity"] > fitted.card["held_out"]["age_only_similarity"] > 0.65
 
 
@@ -251,7 +251,7 @@ def test_grades_and_ratings_give_the_same_model(torch):
     lettered = replace(
         ratings, rows=ratings.rows.assign(deck=ratings.rows["deck"].clip(4, 8) - 4), scale=GRADES
     )
-    first, second = (paper.fit(each, paper.Settings(epochs=3), device="cpu") for each in (ratings, lettered))
+    first, second = (fitting.fit(each, Settings(epochs=3), device="cpu") for each in (ratings, lettered))
     assert first.graph == second.graph
 
 
@@ -265,11 +265,11 @@ def test_unusable_inventories_are_refused(torch):
         (rows[:0], "has 0;"),
     ]:
         with pytest.raises(InputError, match=cause):
-            paper.fit(Inventory(table), paper.Settings())
+            fitting.fit(Inventory(table), Settings())
 
 
 def test_ablations_change_one_setting_at_a_time(torch):
-    table = paper.ablations(simulated(60), device="cpu", splits=2, epochs=2)
+    table = comparison.ablations(simulated(60), device="cpu", splits=2, epochs=2)
     assert table["cell"].tolist() == ["ln-lstm", "lstm", "gru", *["ln-lstm"] * 5]
     assert table["size"].tolist() == [5, 5, 5, 10, 16, 5, 5, 5]
     assert table["smoothing"].tolist() == [*[0.683] * 5, 0.8, 0.95, 1]
@@ -279,7 +279,7 @@ def test_ablations_change_one_setting_at_a_time(torch):
 
 
 def test_the_plot_shows_the_table_and_keeps_a_title_as_text():
-    figure = paper.draw(TABLE_6, r"Pier $\oops$", pd.DataFrame({"age_years": [12, 40], "grade": [1, 2]}))
+    figure = draw_life(TABLE_6, r"Pier $\oops$", pd.DataFrame({"age_years": [12, 40], "grade": [1, 2]}))
     figure.savefig(io.BytesIO())
     bars, line = figure.axes
     assert [bar.get_height() for bar in bars.patches] == pytest.approx(100 * TABLE_6.T.ravel())
@@ -288,5 +288,5 @@ def test_the_plot_shows_the_table_and_keeps_a_title_as_text():
 
 
 def test_importing_leaves_torch_alone():
-    code = "import sys, deckwave.condition.paper; sys.exit('torch' in sys.modules)"
+    code = "import sys, deckwave.condition; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,7 +1,8 @@
 """`deckwave condition ...`"""
 
+from dataclasses import replace as with_fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +13,7 @@ from deckwave.phrases import counted
 
 if TYPE_CHECKING:
     from deckwave.condition import Inventory
+    from deckwave.condition.paper.settings import PaperOptions
 
 app = typer.Typer(no_args_is_help=True, help="Inventories: forecast deck ratings.")
 
@@ -19,11 +21,11 @@ _METHODS = "hazard (the default), paper-lstm, markov or age-only"
 _BRIDGES_PRINTED = 5
 
 
-def _reading(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=options.READING)
+def _reading(metavar: str, help: str) -> object:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel=options.READING)
 
 
-def _paper(metavar: str, help: str) -> Any:
+def _paper(metavar: str, help: str) -> object:
     return typer.Option(metavar=metavar, help=help, rich_help_panel="The paper's method")
 
 
@@ -47,27 +49,42 @@ Cuts = Annotated[str | None, _paper("8,7,6,5", "The lowest rating of A, B, C and
 Epochs = Annotated[int | None, _paper("N", "By default, 100.")]
 
 
-def _inventory(files: list[Path], given: dict[str, Any]) -> "Inventory":
-    reading = {name: given[name] for name in ("year", "rating_column", "id_column", "sheet", "date_order")}
-    inventory = deckwave.condition.read(files, ignore=given["ignore"] or (), **reading)
-    warn(
-        f"{counted(count, 'row')} left out: {reason}"
-        for reason, count in inventory.reasons_left_out().items()
+def _inventory(
+    files: list[Path],
+    year: Year,
+    rating_column: RatingColumn,
+    id_column: IdColumn,
+    ignore: Ignore,
+    date_order: options.DateOrder,
+    sheet: options.Sheet,
+) -> "Inventory":
+    from deckwave.condition.results.wording import left_out_notices
+
+    inventory = deckwave.condition.read(
+        files,
+        year=year,
+        rating_column=rating_column,
+        id_column=id_column,
+        ignore=ignore or (),
+        sheet=sheet,
+        date_order=date_order,
     )
-    return inventory
+    warn(left_out_notices(inventory.reasons_left_out()))
+    return with_fields(inventory, sources=tuple(files))
 
 
-def _paper_settings(given: dict[str, Any]) -> dict[str, Any]:
+def _paper_options(
+    cell: Cell, size: Size, smoothing: Smoothing, cuts: Cuts, epochs: Epochs
+) -> "PaperOptions":
     from deckwave.condition.paper.grades import parse_cuts, parse_smoothing
 
-    parsers: dict[str, Any] = {
-        "cell": str.lower,
-        "size": int,
-        "epochs": int,
-        "smoothing": parse_smoothing,
-        "cuts": parse_cuts,
+    return {
+        "cell": None if cell is None else cell.lower(),
+        "size": size,
+        "epochs": epochs,
+        "smoothing": None if smoothing is None else parse_smoothing(smoothing),
+        "cuts": None if cuts is None else parse_cuts(cuts),
     }
-    return {name: parse(given[name]) for name, parse in parsers.items() if given[name] is not None}
 
 
 @app.command()
@@ -94,33 +111,30 @@ def forecast(
     date_order: options.DateOrder = None,
     sheet: options.Sheet = None,
     device: options.Device = options.DeviceName.auto,
+    replace: options.Replace = False,
     as_json: options.Json = False,
 ) -> None:
     """Forecast each deck's rating, rank the bridges, and give the network's share of good, fair and poor."""
-    given = locals()
     from deckwave.condition.results.forecast import FORMAT
     from deckwave.condition.results.wording import bridge_sentence, network_sentence
 
-    FORMAT.at(output, files).check()
+    FORMAT.at(output, files, replace=replace).check()
     loaded = deckwave.condition.load(model, device=device)
+    inventory = _inventory(files, year, rating_column, id_column, ignore, date_order, sheet)
     with progress_bar() as progress:
-        result = loaded.forecast(
-            _inventory(files, given), years, scenario=scenario, bridges=bridge or (), progress=progress
-        )
+        result = loaded.forecast(inventory, years, scenario=scenario, bridges=bridge or (), progress=progress)
 
     def show() -> None:
         summary, ranking = result.summary, result.ranking
-        print(
-            f"{counted(summary['bridges'], 'bridge')}, by {loaded.method} on {loaded.runtime}",
-            network_sentence(summary),
-            sep="\n",
-        )
+        print(f"{counted(summary['bridges'], 'bridge')}, by {loaded.method} on {loaded.runtime}")
+        print(network_sentence(summary))
         if not bridge:
             print(f"The ranking starts with {counted(summary['poor_now'], 'deck')} now poor. Next:")
-        for _, row in (ranking if bridge else ranking[summary["poor_now"] :][:_BRIDGES_PRINTED]).iterrows():
+            ranking = ranking[summary["poor_now"] :][:_BRIDGES_PRINTED]
+        for _, row in ranking.iterrows():
             print(f"  {row['bridge_id']}, {bridge_sentence(row, summary)}")
 
-    finish(result.summary, result.save(output), show, as_json=as_json)
+    finish(result.summary, result.save(output, replace=replace), show, as_json=as_json)
 
 
 @app.command()
@@ -145,12 +159,12 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Fit a model to your own bridges. Two yearly files are enough, and more are better."""
-    given = locals()
-    from deckwave.condition.results.cautions import about_the_training
+    from deckwave.condition.results.notices import about_the_training
     from deckwave.models.file import MODEL_FILE
 
-    settings, inventory = _paper_settings(given), _inventory(files, given)
     MODEL_FILE.check(output)
+    settings = _paper_options(cell, size, smoothing, cuts, epochs)
+    inventory = _inventory(files, year, rating_column, id_column, ignore, date_order, sheet)
     with progress_bar() as progress:
         model = deckwave.condition.train(
             inventory,
@@ -163,16 +177,14 @@ def train(
         )
     model.save(output)
     card = model.describe()
-    facts = {key: card[key] for key in ("method", "trained_on", "factors", "held_out")} | {
-        "runtime": model.runtime,
-        "model": str(output),
-    }
-    notes = {
+    facts = {key: card[key] for key in ("method", "trained_on", "factors", "held_out")}
+    facts |= {"runtime": model.runtime, "model": str(output)}
+    summary = facts | {
         "rows_left_out": inventory.reasons_left_out(),
-        "warnings": [*inventory.notes, *about_the_training(model)],
+        "warnings": [*inventory.notices, *about_the_training(model)],
         "errors": inventory.errors,
     }
-    finish(facts | notes, [], lambda: print_facts(facts), as_json=as_json)
+    finish(summary, [], lambda: print_facts(facts), as_json=as_json)
 
 
 @app.command()
@@ -184,7 +196,8 @@ def evaluate(
         str | None, typer.Option(metavar="NAME|FILE", help="Score this trained model, instead of a method.")
     ] = None,
     split: Annotated[
-        str, typer.Option(metavar="bridge|time", help="Hold out five folds of bridges, or the last years.")
+        str,
+        typer.Option(metavar="bridge|time", help="Test on each fifth of the bridges, or on the last years."),
     ] = "bridge",
     years: Annotated[
         int | None, typer.Option(min=1, max=30, help="How far ahead to test. By default, up to ten.")
@@ -194,10 +207,7 @@ def evaluate(
         typer.Option(metavar="YYYY", help="Split by time, and learn from nothing after this year."),
     ] = None,
     ablations: Annotated[
-        bool,
-        typer.Option(
-            "--ablations", help="Give the paper's comparison of cells, sizes and smoothing instead."
-        ),
+        bool, typer.Option("--ablations", help="Compare the paper's cells, sizes and smoothing instead.")
     ] = False,
     year: Year = None,
     rating_column: RatingColumn = None,
@@ -212,33 +222,41 @@ def evaluate(
     epochs: Epochs = None,
     device: options.Device = options.DeviceName.auto,
     seed: options.Seed = 0,
+    replace: options.Replace = False,
     as_json: options.Json = False,
 ) -> None:
     """Score a method on ratings that it never saw, beside a Markov chain and age alone."""
-    given = locals()
     from deckwave.condition.learning import evaluation
+    from deckwave.condition.results.evaluation import FORMAT
 
     if output:
-        evaluation.FORMAT.at(output, files).check()
-    settings, inventory = _paper_settings(given), _inventory(files, given)
+        FORMAT.at(output, files, replace=replace).check()
+    settings = _paper_options(cell, size, smoothing, cuts, epochs)
+    inventory = _inventory(files, year, rating_column, id_column, ignore, date_order, sheet)
     with progress_bar() as progress:
-        settings |= {"device": device, "seed": seed, "progress": progress}
         if ablations:
-            result = evaluation.ablations(inventory, **settings)
+            result = evaluation.ablations(inventory, settings, device, seed, progress)
         else:
-            scored = deckwave.condition.load(model, device=device) if model else method
             result = evaluation.evaluate(
-                inventory, method=scored, split=split, years=years, origin=origin, **settings
+                inventory,
+                method=deckwave.condition.load(model, device=device) if model else method,
+                split=split,
+                years=years,
+                origin=origin,
+                device=device,
+                seed=seed,
+                progress=progress,
+                **settings,
             )
 
     def show() -> None:
         if not ablations:
             summary = result.summary
             held_out = f"trained to {summary['origin']}" if summary["origin"] else "five folds by bridge"
-            held_out += " for the baselines, but not for the model" * bool(model)
-            print(
-                f"{summary['bridges']:,} bridges, {held_out}, most forecast {summary['years_ahead'][1]} years ahead"
-            )
+            if model:
+                held_out += " for the baselines, but not for the model"
+            median_years = summary["years_ahead"][1]
+            print(f"{summary['bridges']:,} bridges, {held_out}, most forecast {median_years} years ahead")
         print_table(result.scores)
 
-    finish(result.summary, result.save(output) if output else [], show, as_json=as_json)
+    finish(result.summary, result.save(output, replace=replace) if output else [], show, as_json=as_json)

@@ -1,9 +1,14 @@
-"""Deck condition: what rating will each deck have in the years ahead?"""
+"""Deck condition: what rating will each deck have in the years ahead?
+
+`read` gives an `Inventory`, `load` or `train` gives a `Model`, and the two give a `Forecast`.
+"""
 
 from deckwave.condition.inventory import Inventory
-from deckwave.condition.learning.evaluation import Evaluation, evaluate, train
-from deckwave.condition.methods.model import Model, load
+from deckwave.condition.learning.evaluation import evaluate
+from deckwave.condition.learning.training import train
+from deckwave.condition.model import Model, load
 from deckwave.condition.reading import read
+from deckwave.condition.results.evaluation import Evaluation
 from deckwave.condition.results.forecast import Forecast
 from deckwave.condition.simulation import simulate
 

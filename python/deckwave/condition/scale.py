@@ -27,7 +27,8 @@ class Scale:
     @property
     def shown_order(self) -> list[int]:
         """Ratings are listed from 0, and grades from A."""
-        return list(range(self.levels))[:: 1 if self.name == RATINGS else -1]
+        levels = list(range(self.levels))
+        return levels if self.name == RATINGS else levels[::-1]
 
     @property
     def values(self) -> NDArray[np.float32]:
@@ -56,6 +57,11 @@ class Scale:
         if source == self.name:
             return np.asarray(deck, np.float64)
         return np.where(np.isnan(deck), np.nan, np.searchsorted(sorted(self.cuts), deck, "right"))
+
+    def merging(self, source: str) -> NDArray[np.float64]:
+        """Return the matrix (source's levels, own levels) that puts chances on this scale."""
+        own = self.levels_of(np.arange(float(Scale(source).levels)), source)
+        return np.eye(self.levels)[own.astype(int)]
 
     def takes(self, source: str) -> bool:
         return source == self.name or (self.name == GRADES and bool(self.cuts))

@@ -9,15 +9,19 @@ from deckwave.condition.inventory import Inventory
 
 
 def simulate(bridges: int = 500, years: int = 15, *, last_year: int = 2025, seed: int = 0) -> Inventory:
-    """Return yearly ratings. Trucks hasten a deck's fall, a membrane slows it, and worse decks are renewed sooner."""
+    """Return an inventory of `bridges` decks, each rated from 0 to 9 in every one of `years` up to `last_year`.
+
+    Trucks hasten a deck's fall, a membrane slows it, and worse decks are renewed sooner.
+
+    >>> dw.condition.simulate(2, years=2).rows["year"].tolist()
+    [2024, 2025, 2024, 2025]
+    """
     random = np.random.default_rng(seed)
     first_year = last_year - years + 1
     built = first_year - random.integers(0, 60, bridges)
-    traffic, trucks, sealed = (
-        random.lognormal(8, 1.2, bridges).round(),
-        random.integers(2, 25, bridges),
-        random.random(bridges) < 0.4,
-    )
+    traffic = random.lognormal(8, 1.2, bridges).round()
+    trucks = random.integers(2, 25, bridges)
+    sealed = random.random(bridges) < 0.4
     odds_of_falling = -2.7 + 0.5 * np.log(traffic * trucks / 30_000) - 0.9 * sealed
     level, rebuilt, ratings, rebuilds = np.full(bridges, 9), np.full(bridges, np.nan), [], []
     for year in range(built.min(), last_year + 1):

@@ -15,13 +15,10 @@ MEMBERS, _HIDDEN, _RPS_WEIGHT, _MASKED_SHARE = 10, 48, 2.0, 0.15
 _MOST_STEPS, _LEARNING_RATE = 1200, 0.004
 _CHAIN = ("fall", "repair", "moves")
 # Precisions of normal priors. Their pull weakens as there are more bridges to learn from.
-_PRECISIONS = {
-    **dict.fromkeys(_CHAIN, 0.3),
+_PRECISIONS = dict.fromkeys((*_CHAIN, "first_bias", "bias"), 0.3) | {
     "direct": 6.0,
     "first": 4.8,
     "second": 4.8,
-    "first_bias": 0.3,
-    "bias": 0.3,
 }
 _BATCH, _CHECK_EVERY, _PATIENCE, _MOST_HELD_OUT = 256, 40, 8, 4000
 # What speeds a first fall mostly speeds later ones too, so each output is a shared part and a smaller one of its own.
@@ -61,9 +58,8 @@ def loss_and_gradient(
     counts = ((later >= 0) / (later >= 0).sum(axis=0) / later.shape[1]).astype(inputs.dtype)[:, None]
     summing = np.tri(levels, dtype=inputs.dtype)
     errors, given = summing @ (run.chances - truth), (run.chances * truth).sum(axis=1, keepdims=True) + 1e-5
-    loss = float(
-        (counts * (_RPS_WEIGHT * np.square(errors).sum(axis=1, keepdims=True) - np.log(given))).sum()
-    )
+    losses = _RPS_WEIGHT * np.square(errors).sum(axis=1, keepdims=True) - np.log(given)
+    loss = float((counts * losses).sum())
     if not gradient:
         return loss, {}
     found, by_shift = run.gradients(counts * (2 * _RPS_WEIGHT * summing.T @ errors - truth / given))
@@ -86,9 +82,8 @@ def starting_weights(width: int, levels: int, random: np.random.Generator) -> We
 
 def _member(examples: Examples, levels: int, held_out: Array, random: np.random.Generator) -> Weights:
     def drawn(rows: Array, count: int | tuple[int, int]) -> Array:
-        return random.choice(
-            np.flatnonzero(rows), count, p=examples.chances[rows] / examples.chances[rows].sum()
-        )
+        chances = examples.chances[rows]
+        return random.choice(np.flatnonzero(rows), count, p=chances / chances.sum())
 
     checks = drawn(held_out, _MOST_HELD_OUT) if held_out.sum() > _MOST_HELD_OUT else np.flatnonzero(held_out)
     check = examples.inputs[checks], examples.start_levels[checks], examples.later[checks]
@@ -101,12 +96,8 @@ def _member(examples: Examples, levels: int, held_out: Array, random: np.random.
         # Whole factors are masked at random, so that the network copes when a user's files lack them.
         shown = random.random((_BATCH, examples.groups.max(initial=0) + 2)) >= _MASKED_SHARE
         shown[:, NEVER_MASKED] = True
-        _, gradients = loss_and_gradient(
-            weights,
-            examples.inputs[rows] * shown[:, examples.groups],
-            examples.start_levels[rows],
-            examples.later[rows],
-        )
+        inputs = examples.inputs[rows] * shown[:, examples.groups]
+        _, gradients = loss_and_gradient(weights, inputs, examples.start_levels[rows], examples.later[rows])
         for name, gradient in gradients.items():
             gradient += _PRECISIONS[name] / bridges * (weights[name] - priors[name])
             means[name] += 0.1 * (gradient - means[name])

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from deckwave.condition.encoding import Encoder
 from deckwave.condition.inventory import LEVEL_NAMES, Inventory
 from deckwave.condition.methods import history
-from deckwave.condition.methods.encoding import Encoder
 from deckwave.errors import InputError
 
 _MOST_ORIGINS, _MOST_PAIRS = 100_000, 200_000
@@ -24,9 +24,8 @@ def forecasts(estimator: Any, training: Inventory, tested: pd.DataFrame) -> NDAr
     from sklearn.base import clone
 
     if not hasattr(estimator, "predict_proba"):
-        raise InputError(
-            f"{type(estimator).__name__} gives no probabilities; use a classifier with predict_proba"
-        )
+        name = type(estimator).__name__
+        raise InputError(f"{name} gives no probabilities; use a classifier with predict_proba")
     outcomes = history.Outcomes.of(training.rows, _MOST_ORIGINS)
     if not len(outcomes.origins):
         raise InputError("no bridge to learn from is rated in two different years; give more years")

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from deckwave.condition.encoding import Encoder
 from deckwave.condition.inventory import LEVEL_NAMES, Inventory
 from deckwave.condition.learning import chain_fit
 from deckwave.condition.methods import baselines, chain, history
 from deckwave.condition.methods.chain import Array, Weights
-from deckwave.condition.methods.encoding import Encoder
 from deckwave.progress import Progress
 
 # Inputs this much larger are shrunk less. Left unexplained, a state's, a district's or a year's habits of rating
@@ -25,7 +25,7 @@ _LONGEST_GAP_LEFT_YEARS, _SHARE_FILLED = 3, 0.3
 
 
 def _calendar(table: pd.DataFrame) -> Array:
-    """Return a column for each year, centred within each state, so that zero is a state's ordinary year."""
+    """Return a column for each year, centred within each state, so that zero is a state's typical year."""
     years = pd.get_dummies(table["year"], dtype=np.float32)
     states = pd.factorize(table["state"])[0] if "state" in table else np.zeros(len(table))
     centred = (years - years.groupby(states).transform("mean")).to_numpy(np.float32)
@@ -89,7 +89,5 @@ def fit(
     weights = chain_fit.joined([member for member, _ in members])
     for name in ("direct", "first"):
         weights[name] = (weights[name] * scales[:, None])[: encoder.width]
-    return weights | {
-        "markov": matrix,
-        "markov_share": np.array(_markov_share(seen, members, matrix)),
-    }, encoder
+    share = np.array(_markov_share(seen, members, matrix))
+    return weights | {"markov": matrix, "markov_share": share}, encoder

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from deckwave.condition.inventory import RATINGS
 from deckwave.condition.paper import grades
+from deckwave.condition.results.summary import Calibration
 from deckwave.condition.scale import POOLED_RATING, Scale
 
 Floats = NDArray[np.float64]
@@ -21,29 +21,24 @@ _BIN_EDGES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 def _pooled(chances: Floats, truth: Levels, scale: Scale) -> tuple[Floats, Levels]:
     lowest = POOLED_RATING if scale.name == RATINGS else 0
-    return np.add.reduceat(chances, [0, *range(lowest + 1, scale.levels)], axis=1), np.maximum(
-        truth - lowest, 0
-    )
+    pooled = np.add.reduceat(chances, [0, *range(lowest + 1, scale.levels)], axis=1)
+    return pooled, np.maximum(truth - lowest, 0)
 
 
 def ranked_probability_scores(chances: Floats, truth: Levels, scale: Scale) -> Floats:
     """Return each bridge's sum of squared cumulative errors, with ratings of 3 or less pooled."""
     chances, truth = _pooled(chances, truth, scale)
-    return np.asarray(
-        np.square(chances.cumsum(axis=1) - (np.arange(chances.shape[1]) >= truth[:, None])).sum(axis=1)
-    )
+    reached = np.arange(chances.shape[1]) >= truth[:, None]
+    return np.asarray(np.square(chances.cumsum(axis=1) - reached).sum(axis=1))
 
 
 def table(forecasts: Mapping[str, Floats], truth: Levels, scale: Scale, baseline: str) -> pd.DataFrame:
     """Return a row for each method. Skill is the share of the baseline's RPS that it removes, with a 95% interval."""
     errors = pd.DataFrame(
-        {name: ranked_probability_scores(chances, truth, scale) for name, chances in forecasts.items()}
+        {name: ranked_probability_scores(one, truth, scale) for name, one in forecasts.items()}
     )
-    random = np.random.default_rng(0)
-    counts = (
-        np.bincount(random.integers(len(truth), size=len(truth)), minlength=len(truth))
-        for _ in range(_RESAMPLES)
-    )
+    random, size = np.random.default_rng(0), len(truth)
+    counts = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES))
     values = errors.to_numpy()
     resampled = pd.DataFrame([count @ values for count in counts], columns=errors.columns)
     as_grades = np.eye(5)[grades.grades_of(np.arange(scale.levels), scale.name)]
@@ -67,16 +62,12 @@ def table(forecasts: Mapping[str, Floats], truth: Levels, scale: Scale, baseline
     return pd.DataFrame(rows).round(4)
 
 
-def calibration(chances: Floats, truth: Levels, scale: Scale) -> dict[str, Any]:
+def calibration(chances: Floats, truth: Levels, scale: Scale) -> dict[str, Calibration]:
     """Return, for good and for poor, how often it came true among the bridges given each chance of it."""
-    said, seen, curves = (
-        scale.condition_shares(chances),
-        scale.condition_shares(np.eye(scale.levels)[truth]),
-        {},
-    )
+    said, seen = scale.condition_shares(chances), scale.condition_shares(np.eye(scale.levels)[truth])
+    curves = {}
     for name, column in (("poor", 2), ("good", 0)):
-        bins = pd.DataFrame({"forecast": said[:, column], "observed": seen[:, column]}).groupby(
-            np.digitize(said[:, column], _BIN_EDGES)
-        )
+        pairs = pd.DataFrame({"forecast": said[:, column], "observed": seen[:, column]})
+        bins = pairs.groupby(np.digitize(said[:, column], _BIN_EDGES))
         curves[name] = bins.mean().round(4).assign(bridges=bins.size()).to_dict("list")
     return curves

@@ -1,144 +1,57 @@
-"""Fitting any of the methods to an inventory, and writing its model file."""
+"""Training a model, with the scores that go on its card."""
 
 from __future__ import annotations
 
-import json
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack
 
-import numpy as np
-
-from deckwave.condition import paper
-from deckwave.condition.inventory import GRADES, LEVEL_NAMES, Inventory
-from deckwave.condition.methods import baselines, history
-from deckwave.condition.methods.encoding import Encoder
-from deckwave.condition.methods.model import (
-    AGE_ONLY,
-    FRONT_END_VERSION,
-    MARKOV,
-    METHODS,
-    PAPER,
-    TASK,
-    Model,
-    self_test_inputs,
-)
-from deckwave.condition.scale import Scale
-from deckwave.errors import InputError, choose
-from deckwave.models.file import ModelFile
-from deckwave.models.session import open_portable_session
+from deckwave.condition.inventory import Inventory
+from deckwave.condition.learning.evaluation import score
+from deckwave.condition.learning.fitting import Recipe, fit
+from deckwave.condition.learning.trials import by_bridge
+from deckwave.condition.methods import DEFAULT_METHOD, PAPER
+from deckwave.condition.model import Model
+from deckwave.condition.paper.settings import PaperOptions
+from deckwave.condition.reading import Paths, as_inventory
 from deckwave.progress import Progress, no_progress
 
-# What writes ONNX is imported where it is used: it loads for longer than a state takes to forecast.
-if TYPE_CHECKING:
-    import onnx
-
-FEWEST_BRIDGES, MOST_ORIGINS = 20, 150_000
+_FEWEST_TO_HOLD_OUT = 100
 
 
-@dataclass(frozen=True)
-class Recipe:
-    method: str
-    paper_settings: paper.Settings = field(default_factory=paper.Settings)
-    device: str = "auto"
-    seed: int = 0
+def train(
+    inventory: Inventory | Paths,
+    *,
+    method: str = DEFAULT_METHOD,
+    credits: Sequence[str] = (),
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress = no_progress,
+    **paper_settings: Unpack[PaperOptions],
+) -> Model:
+    """Fit a method to every bridge. The model's card has the scores of a second fit, on a fifth of them held out.
 
-    @classmethod
-    def of(cls, method: str, device: str, seed: int, **given: Any) -> Recipe:
-        method, given = (
-            choose(method, METHODS, "method"),
-            {name: value for name, value in given.items() if value is not None},
-        )
-        if given and method != PAPER:
-            raise InputError(f"--{next(iter(given))} belongs to the paper's method; add --method {PAPER}")
-        return cls(method, paper.Settings(**given), device, seed)
+    Args:
+        inventory: an inventory, or the files to read one from. It needs 20 bridges rated in two different years.
+        method: `hazard`, `markov`, `age-only` or `paper-lstm`.
+        credits: who the data is from, for the card.
+        paper_settings: for `paper-lstm` alone: `cell`, `size`, `smoothing`, `cuts` and `epochs`.
 
-
-@dataclass(frozen=True)
-class Fitted:
-    """A graph with all that its file must say, but for the figures and credits of its card."""
-
-    recipe: Recipe
-    graph: onnx.GraphProto
-    scale: Scale
-    encoder: Encoder
-    levels_by_age: np.ndarray
-    card: dict[str, Any]
-
-    def model(self, **more_card: Any) -> Model:
-        from deckwave.models.export import common_metadata
-        from deckwave.models.graph import model_bytes
-
-        method = self.recipe.method
-        inputs = self_test_inputs(method, self.scale.levels, self.encoder.width)
-        (outputs,) = open_portable_session(model_bytes(self.graph), "cpu").run(inputs).values()
-        front = {
-            "scale": self.scale.name,
-            "cuts": self.scale.cuts,
-            "encoder": self.encoder.factors,
-            "levels_by_age": self.levels_by_age.round(6).tolist(),
+    >>> model = dw.condition.train(dw.condition.simulate(40), method="markov")
+    >>> model.describe()["trained_on"]["bridges"]
+    40
+    """
+    recipe, inventory = Recipe.of(method, device, seed, paper_settings), as_inventory(inventory)
+    fitted = fit(inventory, recipe, progress)
+    if recipe.method == PAPER:  # which holds out bridges in its own way
+        return fitted.model(credits=list(credits))
+    rows, held_out = inventory.rows, None
+    rated_twice = (rows["deck"].notna().groupby(rows["bridge_id"], observed=True).sum() > 1).sum()
+    if rated_twice >= _FEWEST_TO_HOLD_OUT:
+        summary = score(
+            [next(by_bridge(inventory, None, seed))], replace(recipe, device="cpu"), progress
+        ).summary
+        held_out = {
+            key: value for key, value in summary.items() if key in ("bridges", "years_ahead", "scores")
         }
-        metadata = common_metadata(
-            self.graph, task=TASK, method=method, card=self.card | more_card, self_test_output=outputs[0, -1]
-        )
-        metadata |= {
-            "front_end": "factors",
-            "front_end_version": str(FRONT_END_VERSION),
-            "factors": json.dumps(front),
-        }
-        return Model(ModelFile(model_bytes(self.graph, metadata), "the new model"), self.recipe.device)
-
-
-def fit(inventory: Inventory, recipe: Recipe, progress: Progress = no_progress) -> Fitted:
-    from deckwave.condition.learning import hazard
-    from deckwave.condition.methods import graphs
-
-    rows, levels = inventory.rows, len(LEVEL_NAMES[inventory.scale])
-    rated = rows[rows["deck"].notna()]
-    if (bridges := rated["bridge_id"].nunique()) < FEWEST_BRIDGES:
-        raise InputError(
-            f"training needs {FEWEST_BRIDGES} rated bridges, and there are {bridges}; give more files"
-        )
-    scale, encoder, by_age = Scale(inventory.scale), Encoder({}), baselines.age_table(rows, levels)
-    trained_on: dict[str, Any] = {
-        "files": [Path(file).name for file in inventory.files],
-        "bridges": bridges,
-        "ratings": len(rated),
-        "years": [int(rated["year"].min()), int(rated["year"].max())],
-    }
-    card: dict[str, Any] = {"scale": scale.name, "trained_on": trained_on, "seed": recipe.seed}
-    if recipe.method == PAPER:
-        settings = recipe.paper_settings
-        network = paper.fit(inventory, settings, device=recipe.device, seed=recipe.seed, progress=progress)
-        scale = Scale(GRADES, () if inventory.scale == GRADES else tuple(settings.cuts))
-        graph, encoder = network.graph, network.encoder
-        by_age = (
-            by_age
-            @ np.eye(scale.levels)[scale.levels_of(np.arange(float(levels)), inventory.scale).astype(int)]
-        )
-        card |= {"scale": scale.name, **network.card}
-    elif recipe.method == AGE_ONLY:
-        graph = graphs.age_graph(by_age)
-    else:
-        outcomes = history.Outcomes.of(rows, MOST_ORIGINS, recipe.seed)
-        if (followed := len(np.unique(outcomes.bridges))) < FEWEST_BRIDGES:
-            raise InputError(
-                f"the {recipe.method} method learns from bridges rated in two different years. It needs "
-                f"{FEWEST_BRIDGES}, and there are {followed}; give another year's file of the same bridges, "
-                f"or use --method {AGE_ONLY}"
-            )
-        # The gap that a tenth of the bridges reach, so that one old record does not speak for all.
-        reach = np.zeros(outcomes.bridges.max() + 1)
-        np.maximum.at(
-            reach, outcomes.bridges, outcomes.later.shape[1] - (outcomes.later[:, ::-1] >= 0).argmax(axis=1)
-        )
-        trained_on["years_followed"] = int(np.quantile(reach[reach > 0], 0.9, method="lower"))
-        if recipe.method == MARKOV:
-            graph = graphs.markov_graph(baselines.markov_matrix(rows, levels))
-        else:
-            weights, encoder = hazard.fit(inventory, outcomes, recipe.seed, progress)
-            graph, card["markov_share"] = (
-                graphs.hazard_graph(weights),
-                round(float(weights["markov_share"]), 3),
-            )
-    return Fitted(recipe, graph, scale, encoder, by_age, card | {"factors": list(encoder.factors)})
+    return fitted.model(held_out=held_out, credits=list(credits))

@@ -29,9 +29,8 @@ def questions(rows: pd.DataFrame, years: int | None, origin: int | None, seed: i
     With an `origin`, that is its last rating by then, and its last within `years` after. Without, its last
     rating is forecast from the latest one `years` or more before, or failing that from its first.
     """
-    rated = (
-        rows[["year", "deck"]].assign(bridge=history.bridge_numbers(rows), row=np.arange(len(rows))).dropna()
-    )
+    rated = rows[["year", "deck"]].assign(bridge=history.bridge_numbers(rows), row=np.arange(len(rows)))
+    rated = rated.dropna()
     if origin is not None:
         rated = rated[rated["year"] <= origin + (years or history.MOST_YEARS)]
     by_bridge = rated.groupby("bridge")

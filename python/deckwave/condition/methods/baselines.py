@@ -50,10 +50,8 @@ def age_table(rows: pd.DataFrame, levels: int) -> NDArray[np.float64]:
 
     def near(width: float) -> NDArray[np.float64]:
         """Young decks change fastest, so the window widens with age."""
-        return (
-            np.exp(-0.5 * np.square((ages[:, None] - ages) / (width * (1 + ages[:, None] / 25))))
-            @ counts[:-1]
-        )
+        distances = (ages[:, None] - ages) / (width * (1 + ages[:, None] / 25))
+        return np.asarray(np.exp(-0.5 * np.square(distances)) @ counts[:-1])
 
     wide = near(10) + overall
     table = near(1.5) + 3 * wide / wide.sum(axis=1, keepdims=True)

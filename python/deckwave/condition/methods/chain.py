@@ -44,9 +44,8 @@ def moves(weights: Weights) -> Array:
     down = np.tri(levels, k=-1, dtype=bool)
     allowed = np.stack([down, down.T, down.T])
     allowed[0, 0, 0] = allowed[1:, -1, -1] = True
-    return np.asarray(
-        softmax(np.where(allowed, weights["moves"], _BARRED).astype(weights["moves"].dtype), axis=-1)
-    )
+    odds = np.where(allowed, weights["moves"], _BARRED).astype(weights["moves"].dtype)
+    return np.asarray(softmax(odds, axis=-1))
 
 
 class Run:
@@ -71,7 +70,7 @@ class Run:
             repaired = state * self._repair
             left, repaired = state - repaired, repaired[0] + repaired[1]
             fallen, renewed = left * falls, repaired * self._renewal
-            self._steps.append((state, falls, left, fallen, repaired, renewed))
+            self._steps.append((state, falls, fallen, repaired, renewed))
             state = left - fallen + self._moves[0].T @ fallen
             state[1] += self._moves[1].T @ (repaired - renewed) + self._moves[2].T @ renewed
             self.chances[year] = state[0] + state[1]
@@ -79,11 +78,9 @@ class Run:
     def gradients(self, by_chance: Array) -> tuple[Weights, Array]:
         """Return a loss's gradient in the chain's weights and in the shifts, from its gradient in `chances`."""
         by_state, by_fall, by_repair = np.zeros((3, *self._repair.shape), by_chance.dtype)
-        by_moves, by_shift = (
-            np.zeros_like(self._moves),
-            np.zeros((SHIFTS, self._start.shape[1]), by_chance.dtype),
-        )
-        for year, (state, falls, _left, fallen, repaired, renewed) in reversed(list(enumerate(self._steps))):
+        by_moves = np.zeros_like(self._moves)
+        by_shift = np.zeros((SHIFTS, self._start.shape[1]), by_chance.dtype)
+        for year, (state, falls, fallen, repaired, renewed) in reversed(list(enumerate(self._steps))):
             by_state += by_chance[year]
             by_moves[0] += (fallen @ by_state.transpose(0, 2, 1)).sum(axis=0)
             by_moves[1:] += np.stack([repaired - renewed, renewed]) @ by_state[1].T

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deckwave.condition.inventory import CODES, COMPONENTS, NUMBERS, PLACES, Inventory
-from deckwave.condition.paper import life_start
+from deckwave.condition.inventory import CODES, COMPONENTS, NUMBERS, PLACES, Inventory, life_start
 from deckwave.errors import InputError
 
 # A model looks ten years past the longest horizon, for a bridge whose last rating is that old.
@@ -22,35 +22,33 @@ _BATCH_BRIDGES = 4096
 
 
 def factor_names(inventory: Inventory) -> list[str]:
-    return list(
-        dict.fromkeys([*DERIVED, *HISTORY, *COMPONENTS, *NUMBERS, *CODES, *PLACES, *inventory.factors])
-    )
+    names = [*DERIVED, *HISTORY, *COMPONENTS, *NUMBERS, *CODES, *PLACES, *inventory.factors]
+    return list(dict.fromkeys(names))
 
 
 def bridge_numbers(rows: pd.DataFrame) -> NDArray[np.intp]:
     return np.asarray(pd.factorize(rows["bridge_id"])[0])
 
 
+def _ratings(rows: pd.DataFrame) -> tuple[NDArray[Any], ...]:
+    """Return the place of each rated row, and its bridge's number, its year and its level."""
+    rated = np.flatnonzero(rows["deck"].notna())
+    return rated, bridge_numbers(rows)[rated], rows["year"].to_numpy()[rated], rows["deck"].to_numpy()[rated]
+
+
 def with_history(rows: pd.DataFrame, wanted: NDArray[np.intp]) -> pd.DataFrame:
     """Return the `wanted` rows with their ages and history, each from its own year and earlier ones alone."""
     table = rows.iloc[wanted].reset_index(drop=True)
-    rated = np.flatnonzero(rows["deck"].notna())
-    bridge, year, level = (
-        bridge_numbers(rows)[rated],
-        rows["year"].to_numpy()[rated],
-        rows["deck"].to_numpy()[rated],
-    )
+    rated, bridge, year, level = _ratings(rows)
     known = dict.fromkeys(HISTORY, np.full(len(table), np.nan))
     if len(rated):
         first = np.diff(bridge, prepend=-1) != 0
         change = np.where(first, 0, np.diff(level, prepend=0))
         own = np.minimum(np.searchsorted(rated, wanted), len(rated) - 1)
         entered = np.maximum.accumulate(np.arange(len(rated)) * (first | (change != 0)))[own]
-        values = year[own] - year[entered], change[entered]
-        known = {
-            name: np.where(rated[own] == wanted, value, np.nan)
-            for name, value in zip(HISTORY, values, strict=True)
-        }
+        is_rated = rated[own] == wanted
+        known["years_in_rating"] = np.where(is_rated, year[own] - year[entered], np.nan)
+        known["last_change"] = np.where(is_rated, change[entered], np.nan)
     absent = pd.Series(np.nan, table.index)
     ages = {
         "age": table["year"] - table.get("year_built", absent),
@@ -106,12 +104,7 @@ class Outcomes:
     @classmethod
     def of(cls, rows: pd.DataFrame, most: int, seed: int = 0) -> Outcomes:
         """Take at most `most` origins, at random."""
-        rated = np.flatnonzero(rows["deck"].notna())
-        bridge, year, level = (
-            bridge_numbers(rows)[rated],
-            rows["year"].to_numpy()[rated],
-            rows["deck"].to_numpy()[rated],
-        )
+        rated, bridge, year, level = _ratings(rows)
         origins = np.flatnonzero((np.diff(bridge) == 0) & (np.diff(year) <= MOST_YEARS))
         if len(origins) > most:
             origins = np.sort(np.random.default_rng(seed).choice(origins, most, replace=False))

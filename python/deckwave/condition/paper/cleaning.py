@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from deckwave.condition.inventory import Inventory
+from deckwave.condition.inventory import Inventory, life_start
 from deckwave.condition.paper.grades import STEP_YEARS, STEPS, grades_of
 from deckwave.errors import InputError
 
@@ -25,13 +24,6 @@ class Cleaned:
 
     ratings: pd.DataFrame
     removed: dict[str, dict[str, int]]
-
-
-def life_start(rows: pd.DataFrame) -> pd.Series:
-    """Return the year from which each row's service life counts: when last rebuilt or built, or NaN."""
-    years = rows.reindex(columns=["year_built", "year_rebuilt"]).astype(float)
-    is_planned = years["year_rebuilt"] > rows["year"]
-    return np.fmax(years["year_built"], years["year_rebuilt"].mask(is_planned))
 
 
 def _known_starts(rows: pd.DataFrame, bridges: pd.Series) -> pd.Series:

@@ -50,7 +50,7 @@ def ablations(
     dealt = [split(decks, seed + number) for number in range(splits)]
     rows = []
     for settings, (number, parts) in product(variants, enumerate(dealt)):
-        network, _ = train(parts, settings, device, seed + number, lambda _: None)
+        network, _ = train(parts, settings, device, seed + number)
         rows.append(
             {name: getattr(settings, name) for name in choices}
             | {"training_loss": scores(network, parts, parts.training, settings.smoothing)["loss"]}

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import onnx
 
 from deckwave.condition.paper.grades import STEPS
+from deckwave.condition.paper.network import Network
 from deckwave.models.graph import GraphWriter
-
-if TYPE_CHECKING:
-    from deckwave.condition.paper.network import Network
 
 
 def graph_of(network: Network) -> onnx.GraphProto:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from deckwave.condition.encoding import Encoder
 from deckwave.condition.inventory import Inventory
-from deckwave.condition.methods.encoding import Encoder
 from deckwave.condition.paper.grades import STEP_NAMES
-from deckwave.condition.paper.sequences import Sequences, Split, prepare, split
+from deckwave.condition.paper.sequences import Account, Sequences, Split, prepare, split
 from deckwave.condition.paper.settings import Settings
 from deckwave.models.devices import check_device, check_training_packages
+from deckwave.notices import Notice
 from deckwave.progress import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -53,17 +54,17 @@ def scores(network: Network, parts: Split, decks: Sequences, smoothing: float) -
     }
 
 
-def _warnings(card: dict[str, Any]) -> list[str]:
-    found, held_out = [], card["held_out"]
-    if card["decks"] < _FEW_DECKS:
-        found.append(
-            f"only {card['decks']} decks are left after cleaning, so the curves and scores are rough"
-        )
-    if unseen := [name for name, decks in zip(STEP_NAMES, card["decks_by_step"], strict=True) if not decks]:
-        found.append(f"no deck was rated at {', '.join(unseen)} years, so the grades there rest on no data")
+def _notices(account: Account, held_out: dict[str, float]) -> Iterator[Notice]:
+    if (decks := account["decks"]) < _FEW_DECKS:
+        text = f"only {decks} decks are left after cleaning, so the curves and scores are rough"
+        yield Notice(text, "few_decks", decks=decks)
+    if unseen := [
+        name for name, count in zip(STEP_NAMES, account["decks_by_step"], strict=True) if not count
+    ]:
+        text = f"no deck was rated at {', '.join(unseen)} years, so the grades there rest on no data"
+        yield Notice(text, "unseen_ages", ages=unseen)
     if held_out["loss"] >= held_out["age_only_loss"]:
-        found.append("on held-out bridges the network does no better than age alone")
-    return found
+        yield Notice("on held-out bridges the model does no better than age alone", "no_better_than_age")
 
 
 def fit(
@@ -83,24 +84,21 @@ def fit(
     from deckwave.condition.paper.export import graph_of
     from deckwave.condition.paper.network import train
 
-    def epoch_done(epoch: int) -> None:
-        progress("Training", epoch, settings.epochs)
-
     parts = split(decks, seed)
-    network, losses = train(parts, settings, device, seed, epoch_done)
-    card = {
+    network, losses = train(parts, settings, device, seed, progress)
+    card: dict[str, Any] = {
         "settings": asdict(settings) | {"cuts": list(map(int, settings.cuts))},
         "seed": seed,
         **account,
         "best_epoch": int(np.argmin(losses["validation"])) + 1,
         "losses": losses,
     }
-    for name, part in {
-        "training": parts.training,
-        "validation": parts.validation,
-        "held_out": parts.test,
-    }.items():
+    for name, part in (
+        ("training", parts.training),
+        ("validation", parts.validation),
+        ("held_out", parts.test),
+    ):
         found = scores(network, parts, part, settings.smoothing)
         card[name] = {"decks": len(part.bridges), **{key: round(value, 4) for key, value in found.items()}}
-    card["warnings"] = _warnings(card)
+    card["warnings"] = list(_notices(account, card["held_out"]))
     return Fitted(graph_of(network), parts.encoder, card, network.probabilities)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -16,6 +15,7 @@ from deckwave.condition.paper.sequences import Sequences, Split
 from deckwave.condition.paper.settings import Settings
 from deckwave.errors import InputError
 from deckwave.models.fitting import seeded, torch_device
+from deckwave.progress import Progress, no_progress
 
 LEARNING_RATE, BATCH_DECKS = 0.1, 4096
 # Among five values the variance can all but vanish, and the usual 1e-5 would then magnify rounding errors.
@@ -36,10 +36,8 @@ class Network(nn.Module):
         self.from_state = nn.Linear(size, self.gate_count * size)
         self.head = nn.Linear(size, 5)
         if cell == "ln-lstm":
-            self.gate_gain, self.gate_shift = (
-                nn.Parameter(torch.ones(4, size)),
-                nn.Parameter(torch.zeros(4, size)),
-            )
+            self.gate_gain = nn.Parameter(torch.ones(4, size))
+            self.gate_shift = nn.Parameter(torch.zeros(4, size))
             self.memory_norm = nn.LayerNorm(size, NORM_EPSILON)
 
     def forward(self, factors: Tensor) -> Tensor:
@@ -77,7 +75,7 @@ def _masked_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 def train(
-    parts: Split, settings: Settings, device: str, seed: int, epoch_done: Callable[[int], None]
+    parts: Split, settings: Settings, device: str, seed: int, progress: Progress = no_progress
 ) -> tuple[Network, dict[str, list[float]]]:
     """Return the network of the epoch with the least validation loss, on the CPU, and each epoch's losses."""
     place = torch_device(device)
@@ -108,5 +106,5 @@ def train(
                 best, least = copy.deepcopy(network), held_loss
             losses["training"].append(round(float(np.mean(batch_losses)), 4))
             losses["validation"].append(round(held_loss, 4))
-            epoch_done(epoch)
+            progress("Training", epoch, settings.epochs)
     return best.cpu(), losses

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from deckwave.condition.encoding import Encoder
 from deckwave.condition.inventory import Inventory
-from deckwave.condition.methods.encoding import Encoder
 from deckwave.condition.paper.cleaning import clean
 from deckwave.condition.paper.factors import design_factors, left_out_by_name, restating
 from deckwave.condition.paper.grades import STEPS, smoothed, step_of
@@ -74,7 +74,19 @@ def split(decks: Sequences, seed: int) -> Split:
     return Split(encoder, training, decks.take(tenths == 8), decks.take(tenths == 9))
 
 
-def prepare(inventory: Inventory, cuts: Sequence[int], seed: int) -> tuple[Sequences, dict[str, Any]]:
+class Account(TypedDict):
+    """How the decks and the factors were chosen, for the model's card."""
+
+    removed: dict[str, dict[str, int]]
+    bridges_after_cleaning: int
+    bridges_used: int
+    decks: int
+    decks_by_step: list[int]
+    oldest_age_years: int
+    factors_left_out: dict[str, str]
+
+
+def prepare(inventory: Inventory, cuts: Sequence[int], seed: int) -> tuple[Sequences, Account]:
     """Return the decks to learn from, and a plain account of how they were chosen."""
     cleaned = clean(inventory, cuts)
     ratings, bridges = cleaned.ratings, cleaned.ratings["bridge"].unique()
@@ -100,7 +112,7 @@ def prepare(inventory: Inventory, cuts: Sequence[int], seed: int) -> tuple[Seque
     # In a few years of records the year built gives away the age at the rating, and a new deck would stay new.
     if "year_built" in factors and np.median(is_rated.sum(1)) < _LEAST_STEPS_FOR_YEAR_BUILT:
         unused["year_built"] = "too few years of ratings to tell it from age"
-    account = {
+    account: Account = {
         "removed": cleaned.removed,
         "bridges_after_cleaning": len(bridges),
         "bridges_used": min(len(bridges), MOST_BRIDGES),

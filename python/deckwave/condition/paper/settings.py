@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TypedDict
 
 from deckwave.condition.paper.grades import DEFAULT_CUTS, SMOOTHINGS, check_cuts
 from deckwave.errors import InputError
 
 CELLS = ("ln-lstm", "lstm", "gru")
-_MOST = {"size": 128, "epochs": 10_000}
+
+
+class PaperOptions(TypedDict, total=False):
+    """`Settings` as a user gives them, where None stands for the default."""
+
+    cell: str | None
+    size: int | None
+    epochs: int | None
+    smoothing: float | None
+    cuts: tuple[int, ...] | None
 
 
 @dataclass(frozen=True)
@@ -25,11 +35,9 @@ class Settings:
         if self.cell not in CELLS:
             raise InputError(f"unknown cell '{self.cell}'; use one of {', '.join(CELLS)}")
         # Layer normalisation turns one or two values into constants.
-        for name, least in (("size", 3), ("epochs", 1)):
-            if (value := getattr(self, name)) not in range(least, _MOST[name] + 1):
-                raise InputError(
-                    f"{name} must be a whole number from {least} to {_MOST[name]:,}, not {value}"
-                )
+        for name, value, least, most in (("size", self.size, 3, 128), ("epochs", self.epochs, 1, 10_000)):
+            if value not in range(least, most + 1):
+                raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}")
         if self.smoothing not in SMOOTHINGS.values():
             raise InputError(f"smoothing must be 0.683, 0.8, 0.95, or 1 for none, not {self.smoothing}")
         check_cuts(self.cuts)

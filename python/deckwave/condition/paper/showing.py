@@ -28,7 +28,7 @@ def grade_table(probabilities: ArrayLike) -> pd.DataFrame:
     return pd.DataFrame(np.vstack([values.T, expected_grade(values)]), [*GRADE_NAMES, "Grade"], steps)
 
 
-def draw(probabilities: ArrayLike, title: str, inspections: pd.DataFrame | None = None) -> Figure:
+def draw_life(probabilities: ArrayLike, title: str, inspections: pd.DataFrame) -> Figure:
     """Plot each grade's probability as bars, and the expected grade as a line.
 
     `inspections` has the columns `age_years` and `grade`, with 0 for A.
@@ -43,7 +43,7 @@ def draw(probabilities: ArrayLike, title: str, inspections: pd.DataFrame | None 
     bars.set_title(textwrap.fill(title, 80, max_lines=2), parse_math=False)
     line = bars.twinx()
     line.plot(steps, table.loc["Grade"], "o-", color="black", markersize=4, label="Expected grade")
-    if inspections is not None and len(seen := inspections[["age_years", "grade"]].dropna()):
+    if len(seen := inspections[["age_years", "grade"]].dropna()):
         marks = step_of(seen["age_years"]), seen["grade"] + 1
         line.plot(*marks, "D", markerfacecolor="white", color="black", markersize=7, label="Inspected")
     line.set(ylabel="Grade", ylim=(5.2, 0.8))

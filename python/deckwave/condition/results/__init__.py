@@ -1,0 +1,1 @@
+"""Forecasts and evaluations as the user gets them: tables, summaries, notices, pictures and files."""

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave.condition.inventory import Inventory
-from deckwave.condition.methods import history
-from deckwave.condition.methods.model import PAPER, SCENARIOS, Model
-from deckwave.condition.results import cautions
-from deckwave.condition.results.forecast import FORMAT, Forecast, Shown
-from deckwave.condition.results.outlook import RANGE, Outlook, important_factors
+from deckwave.condition.methods import PAPER, SCENARIOS, history
+from deckwave.condition.methods.predictor import Predictor
+from deckwave.condition.results import notices
+from deckwave.condition.results.forecast import FORMAT, Forecast
+from deckwave.condition.results.outlook import RANGE, BridgeOutlook, Outlook, important_factors
+from deckwave.condition.results.summary import ForecastSummary
 from deckwave.condition.scale import Scale
 from deckwave.errors import InputError, choose, first_few
 from deckwave.progress import Progress
@@ -25,18 +25,19 @@ BRIDGES_DRAWN = 6
 def which_named(ids: pd.Series, wanted: Sequence[str]) -> NDArray[np.bool_]:
     """Return which ids are wanted. One may be typed without its state or its leading zeros."""
     spelt, kept = ids.astype(str).str.casefold(), np.zeros(len(ids), bool)
-    forms = (
-        spelt,
-        spelt.str.replace(r"^(\d\d-)?0*", r"\1", regex=True),
-        spelt.str.replace(r"^(\d\d-)?0*", "", regex=True),
-    )
+    without_zeros = spelt.str.replace(r"^(\d\d-)?0*", r"\1", regex=True)
+    without_state = spelt.str.replace(r"^(\d\d-)?0*", "", regex=True)
     for name in wanted:
         text = str(name).strip().casefold()
-        typed = (text, text[:3] + text[3:].lstrip("0"), text.lstrip("0"))
-        matches = next(
-            (found for form, one in zip(forms, typed, strict=True) if (found := form == one).any()), None
+        tries = (
+            (spelt, text),
+            (without_zeros, text[:3] + text[3:].lstrip("0")),
+            (without_state, text.lstrip("0")),
         )
-        if matches is None:
+        for form, typed in tries:
+            if (matches := form == typed).any():
+                break
+        else:
             raise InputError(
                 f"no bridge '{name}' with a deck is listed now; ids look like {first_few(ids[:2])}"
             )
@@ -62,7 +63,7 @@ def _ranking(
 ) -> pd.DataFrame:
     """Return the worst of the poor decks first, then the likeliest to turn poor. The index is into `table`."""
     last, deck = outlook.chances[:, -1], table["deck"]
-    columns: dict[str, Any] = {
+    columns = {
         **table.filter(["bridge_id", "name"]),
         "rating": deck.map(lambda level: scale.label(int(level)), na_action="ignore").astype("category"),
         "rated_year": table["year"].where(deck.notna()),
@@ -92,7 +93,7 @@ def _past(inventory: Inventory, bridge_id: str, scale: Scale) -> pd.DataFrame:
 
 
 def forecast(
-    model: Model,
+    model: Predictor,
     inventory: Inventory,
     years: int,
     scenario: str,
@@ -100,7 +101,7 @@ def forecast(
     progress: Progress,
 ) -> Forecast:
     history.check_years(years)
-    cuts, model = model.scale.cuts, model._for_scale_of(inventory)
+    cuts, model = model.scale.cuts, model.for_scale_of(inventory)
     scenario, scale, rows = choose(scenario, SCENARIOS, "scenario"), model.scale, inventory.rows
     if rows.empty:
         raise InputError("there is no bridge with a deck to forecast")
@@ -111,29 +112,17 @@ def forecast(
     table, base_year = history.with_history(rows, latest), int(rows["year"].max())
     table["bridge_id"] = table["bridge_id"].astype("category").cat.remove_unused_categories()
     table["deck"] = scale.levels_of(table["deck"].to_numpy(), inventory.scale)
-    area_m2 = table["deck_area_m2"] = table.get("deck_area_m2", pd.Series(np.nan, table.index))
-    area_m2 = area_m2.where(area_m2 > 0)
-    weights = area_m2.fillna(area_m2.median()).fillna(1).to_numpy(np.float64)
-    outlook = Outlook.of(
-        model,
-        table,
-        weights / weights.sum(),
-        base_year=base_year,
-        years=years,
-        scenario=scenario,
-        progress=progress,
-    )
+    table["deck_area_m2"] = table.get("deck_area_m2", np.nan)
+    has_area = table["deck_area_m2"] > 0
+    outlook = Outlook.of(model, table, base_year, years, scenario, progress)
     calendar = base_year + np.arange(1, years + 1, dtype=np.int16)
     ranking = _ranking(table, calendar, outlook, scale)
     network = pd.DataFrame(scale.condition_shares(outlook.network).round(4), columns=["good", "fair", "poor"])
     network.insert(0, "year", [base_year, *calendar.tolist()])
-    summary = {
+    trained_on = model.file.card["trained_on"]
+    summary: ForecastSummary = {
         **FORMAT.heading(),
-        "model": {
-            "method": model.method,
-            "runtime": model.runtime,
-            "trained_on": model.describe()["trained_on"],
-        },
+        "model": {"method": model.method, "runtime": model.runtime, "trained_on": trained_on},
         "scale": scale.name,
         "scenario": scenario,
         "base_year": base_year,
@@ -143,25 +132,24 @@ def forecast(
         "expected_poor_at_end": round(float(outlook.chances[:, -1, : scale.poor_levels].sum(dtype=float)), 1),
         "no_longer_listed": gone,
         "rows_left_out": inventory.reasons_left_out(),
-        "shares_are_of": "deck area" if area_m2.notna().any() else "bridges",
-        "bridges_given_the_median_area": int(area_m2.isna().sum()) if area_m2.notna().any() else 0,
+        "shares_are_of": "deck area" if has_area.any() else "bridges",
+        "bridges_given_the_median_area": int((~has_area).sum()) if has_area.any() else 0,
         "network": network.to_dict("records"),
         "factors": important_factors(model, table, years, scenario),
         "files": list(inventory.files),
         "warnings": [
-            *inventory.notes,
-            *cautions.about_the_inventory(0 if len(bridges) else gone, cuts, scale),
-            *cautions.about_the_start(table, base_year),
-            *cautions.about_the_method(model, years, scenario),
-            *cautions.about_the_bridges(model, table, base_year),
+            *inventory.notices,
+            *notices.about_the_inventory(0 if len(bridges) else gone, cuts, scale),
+            *notices.about_the_start(table, base_year),
+            *notices.about_the_method(model, years, scenario),
+            *notices.about_the_bridges(model, table, base_year),
         ],
         "errors": list(inventory.errors),
     }
-    shown = []
+    first = []
     for place, bridge_id in ranking["bridge_id"][:BRIDGES_DRAWN].items():
-        life = model._grades_over_life(table.iloc[[place]])[0] if model.method == PAPER else None
-        shown.append(
-            Shown(bridge_id, _past(inventory, bridge_id, scale), calendar, outlook.chances[place], life)
-        )
-    long = _long_table(table["bridge_id"], calendar, outlook, scale)
-    return Forecast(long, ranking.reset_index(drop=True), network, summary, inventory.left_out, scale, shown)
+        life = model.grades_over_life(table.iloc[[place]])[0] if model.method == PAPER else None
+        past = _past(inventory, bridge_id, scale)
+        first.append(BridgeOutlook(bridge_id, past, calendar, outlook.chances[place], life))
+    long, ranking = _long_table(table["bridge_id"], calendar, outlook, scale), ranking.reset_index(drop=True)
+    return Forecast(long, ranking, network, summary, inventory.left_out, scale, first, inventory.sources)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
 
 from deckwave.condition.inventory import RATINGS
-from deckwave.condition.results.forecast import Shown
+from deckwave.condition.results.outlook import BridgeOutlook
+from deckwave.condition.results.summary import EvaluationSummary, ForecastSummary
 from deckwave.condition.scale import Scale
 from deckwave.plots import BLUE, GREY, ORANGE, new_figure
 
@@ -20,83 +22,54 @@ _FAIR = "#e3ddd0"
 _LEAST_IN_A_BIN = 10
 
 
-def draw_network(network: pd.DataFrame, summary: dict[str, Any]) -> Figure:
+def draw_network(network: pd.DataFrame, summary: ForecastSummary) -> Figure:
     factors, figure = summary["factors"], new_figure(11, 4.4)
-    shares, *others = figure.subplots(
-        1, 1 + bool(factors), squeeze=False, width_ratios=[2, 1][: 1 + bool(factors)]
-    )[0]
+    shares, effects = figure.subplots(1, 2, width_ratios=[2, 1]) if factors else (figure.subplots(), None)
     names = ["poor", "fair", "good"]
-    shares.stackplot(
-        network["year"], *(network[name] for name in names), labels=names, colors=[ORANGE, _FAIR, BLUE]
-    )
+    shares.stackplot(network["year"], network[names].T, labels=names, colors=[ORANGE, _FAIR, BLUE])
     shares.set(xlim=network["year"].iloc[[0, -1]], ylim=(0, 1), ylabel=f"share of {summary['shares_are_of']}")
     shares.xaxis.set_major_locator(MaxNLocator(integer=True))
     shares.yaxis.set_major_formatter(PercentFormatter(1))
     shares.legend(loc="upper right", reverse=True, framealpha=0.95)
     first, last = network["poor"].iloc[[0, -1]]
-    shares.set_title(
-        f"{summary['bridges']:,} bridges, {summary['scenario']}: poor goes from {first:.1%} to {last:.1%}",
-        fontsize=10,
-    )
-    for axes in others:
-        axes.barh(range(len(factors)), list(factors.values()), color=GREY)
-        axes.set_yticks(
-            range(len(factors)),
-            [name.replace("_", " ")[:32] for name in factors],
-            parse_math=False,
-            fontsize=9,
-        )
-        axes.invert_yaxis()
-        axes.set_xlabel("mean effect on the expected rating")
-        axes.set_title("What matters, beside the rating", fontsize=10)
+    title = f"{summary['bridges']:,} bridges, {summary['scenario']}: poor goes from {first:.1%} to {last:.1%}"
+    shares.set_title(title, fontsize=10)
+    if effects:
+        labels = [name.replace("_", " ")[:32] for name in factors]
+        effects.barh(range(len(factors)), list(factors.values()), color=GREY)
+        effects.set_yticks(range(len(factors)), labels, parse_math=False, fontsize=9)
+        effects.invert_yaxis()
+        effects.set_xlabel("mean effect on the expected rating")
+        effects.set_title("What matters, beside the rating", fontsize=10)
     return figure
 
 
-def _colours(scale: Scale) -> list[Any]:
-    groups = [
-        (("#5c2200", ORANGE, "#f0a055"), scale.poor_levels),
-        (("#ecd9b0", "#cfcfcf"), scale.worst_good_level - scale.poor_levels),
-        (("#9cc4e4", BLUE), scale.levels - scale.worst_good_level),
-    ]
-    return [
-        colour
-        for ends, count in groups
-        for colour in LinearSegmentedColormap.from_list("", ends)(np.linspace(0, 1, count))
-    ]
+def _colours(scale: Scale) -> NDArray[np.float64]:
+    def shades(count: int, *ends: str) -> NDArray[np.float64]:
+        return LinearSegmentedColormap.from_list("", ends)(np.linspace(0, 1, count))
+
+    poor = shades(scale.poor_levels, "#5c2200", ORANGE, "#f0a055")
+    fair = shades(scale.worst_good_level - scale.poor_levels, "#ecd9b0", "#cfcfcf")
+    return np.vstack([poor, fair, shades(scale.levels - scale.worst_good_level, "#9cc4e4", BLUE)])
 
 
-def draw_bridges(bridges: Sequence[Shown], scale: Scale, scenario: str) -> Figure:
+def draw_bridges(bridges: Sequence[BridgeOutlook], scale: Scale, scenario: str) -> Figure:
     columns = min(2, len(bridges))
-    rows = -(-len(bridges) // columns)
+    rows = math.ceil(len(bridges) / columns)
     figure = new_figure(max(8, 5.8 * columns), 1.1 + 2.8 * rows)
     for place, bridge in enumerate(bridges, 1):
         axes = figure.add_subplot(rows, columns, place)
-        below = bridge.chances.cumsum(axis=1) - bridge.chances
+        years, chances, past = bridge.years, bridge.chances, bridge.past
+        below = chances.cumsum(axis=1) - chances
         for level, colour in enumerate(_colours(scale)):
-            axes.bar(
-                bridge.years,
-                bridge.chances[:, level],
-                bottom=below[:, level],
-                color=colour,
-                label=scale.label(level),
-            )
+            axes.bar(years, chances[:, level], bottom=below[:, level], color=colour, label=scale.label(level))
         axes.set(ylim=(0, 1), ylabel="chance")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
         axes.set_title(f"{bridge.bridge_id[:40]}, {scenario}", fontsize=10, parse_math=False)
-        line = axes.twinx()
-        line.plot(
-            bridge.years,
-            bridge.chances @ np.arange(scale.levels),
-            "o-",
-            color="black",
-            markerfacecolor="white",
-            markersize=4,
-            label="expected",
-        )
-        line.plot(
-            bridge.past["year"], bridge.past["level"], "D", color="black", markersize=4, label="inspected"
-        )
+        line, expected = axes.twinx(), chances @ np.arange(scale.levels)
+        line.plot(years, expected, "ko-", markerfacecolor="white", markersize=4, label="expected")
+        line.plot(past["year"], past["level"], "kD", markersize=4, label="inspected")
         line.set_yticks(range(scale.levels), list(map(scale.label, range(scale.levels))))
         line.set(ylim=(-0.3, scale.levels - 0.7), ylabel="rating" if scale.name == RATINGS else "grade")
     handles = [*axes.get_legend_handles_labels()[0], *line.get_legend_handles_labels()[0]]
@@ -112,12 +85,12 @@ def draw_bridges(bridges: Sequence[Shown], scale: Scale, scenario: str) -> Figur
     return figure
 
 
-def draw_calibration(summary: dict[str, Any]) -> Figure:
+def draw_calibration(summary: EvaluationSummary) -> Figure:
     figure = new_figure(10, 5)
     for axes, state in zip(figure.subplots(1, 2), ("poor", "good"), strict=True):
         axes.plot([0, 1], [0, 1], color="#b0b0b0", linewidth=1)
-        for (method, curves), colour in zip(
-            summary["calibration"].items(), (BLUE, ORANGE, GREY), strict=False
+        for colour, (method, curves) in zip(
+            (BLUE, ORANGE, GREY), summary["calibration"].items(), strict=False
         ):
             bins = pd.DataFrame(curves[state]).query(f"bridges >= {_LEAST_IN_A_BIN}")
             # Wilson's interval, which does not vanish where no deck of a group was poor.
@@ -126,7 +99,7 @@ def draw_calibration(summary: dict[str, Any]) -> Figure:
             errors = np.abs((seen + doubt / 2 + np.outer([-1, 1], half)) / (1 + doubt) - seen)
             axes.errorbar(
                 bins["forecast"],
-                bins["observed"],
+                seen,
                 errors,
                 marker="o",
                 markersize=4,
@@ -134,13 +107,8 @@ def draw_calibration(summary: dict[str, Any]) -> Figure:
                 elinewidth=0.6,
                 label=method,
             )
-        axes.set(
-            xlim=(0, 1),
-            ylim=(0, 1),
-            aspect="equal",
-            xlabel=f"forecast chance of {state}",
-            ylabel=f"share that was {state}",
-        )
+        axes.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
+        axes.set(xlabel=f"forecast chance of {state}", ylabel=f"share that was {state}")
         axes.legend(loc="upper left", frameon=False)
     figure.suptitle(
         f"{summary['bridges']:,} held-out forecasts, with 95% bars; groups of under {_LEAST_IN_A_BIN} are not drawn",

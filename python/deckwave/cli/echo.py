@@ -130,12 +130,14 @@ def inspect(
     if output and output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise typer.BadParameter("a picture's name must end in .png, .svg or .pdf", param_hint="--output")
     records = deckwave.read(file, channel=channel, sample_rate_hz=sample_rate)
-    facts = {"file": str(file), **describe_record(records, record)}
+    facts: dict[str, object] = {"file": str(file), **describe_record(records, record)}
     if plot or output:
         picture = output or Path(f"{file.stem}.inspect.png")
         PICTURE_FILE.save(picture, draw_record(records, record, f"{file.name}, record {record}").savefig)
         facts["plot"] = str(picture)
-    warn(facts["warnings"] if as_json else facts.pop("warnings"))
+    warn(records.warnings)
+    if not as_json:
+        del facts["warnings"]
     print_facts(facts, as_json=as_json)
 
 

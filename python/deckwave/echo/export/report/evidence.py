@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from deckwave import _core
 from deckwave.echo.flags import Flag, flagged
-from deckwave.echo.measure.measurement import measure_survey
+from deckwave.echo.measure.front_end import FrontEnd
+from deckwave.echo.measure.measuring import measure_survey
 from deckwave.echo.survey.survey import Survey
 from deckwave.echo.verdicts.summary import ScanSummary
 from deckwave.errors import InputError
@@ -61,21 +61,22 @@ def _excerpts(
     return np.where(held[:, np.arange(samples) * span // samples], steps, NO_VALUE), amplitudes
 
 
-class _Recorder:
+class _Recorder(FrontEnd):
     """A front end whose output is the evidence. The core's own waveform leaves out the hits it cannot
     score and the spikes it removes, which are what a reader most wants to see."""
 
     def __init__(self, samples: int, method: str) -> None:
+        super().__init__("signature")
         self._samples = samples
-        self._signature = _core.FrontEnd("signature")
-        self._paper = _core.FrontEnd("paper-features") if method in _PAPER_TRIM else None
-        self.output_size = samples + len(BANDS_KHZ) + len(_FACTS)
+        self._paper = FrontEnd("paper-features") if method in _PAPER_TRIM else None
+        self.width = samples + len(BANDS_KHZ) + len(_FACTS)
 
     def measure(
-        self, samples: NDArray[Any], rate_hz: float, thickness_hz: float, threads: int
+        self, samples: ArrayLike, rate_hz: float, thickness_hz: float = np.nan, threads: int = 1
     ) -> tuple[NDArray[Any], NDArray[np.float32]]:
-        found, levels_db = self._signature.measure(samples, rate_hz, thickness_hz, threads)
-        rows = np.full((len(found), self.output_size), NO_VALUE, np.float32)
+        samples = np.asarray(samples)
+        found, levels_db = super().measure(samples, rate_hz, thickness_hz, threads)
+        rows = np.full((len(found), self.width), NO_VALUE, np.float32)
         waveforms, spectra, facts = np.split(rows, [self._samples, -len(_FACTS)], axis=1)
         if not samples.size:
             facts[:] = np.nan
@@ -104,7 +105,7 @@ def gather(survey: Survey | None, hits: pd.DataFrame, method: str) -> Evidence |
         return None
     samples = int(np.clip(WAVEFORM_BYTES // len(hits), FEWEST_SAMPLES, MOST_SAMPLES))
     try:
-        measured = measure_survey(survey, cast(_core.FrontEnd, _Recorder(samples, method)))
+        measured = measure_survey(survey, _Recorder(samples, method))
     except InputError:
         return None
     keys = ["file", "record"]

@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from deckwave.echo.export.maps import COLOURS, DEFECT, UNSCORED
-from deckwave.echo.flags import HIT_AGAIN, Flag, flagged
+from deckwave.echo.flags import ANY_HIT_AGAIN, flagged
 from deckwave.units import Units
 
 # The colours of a layer differ in lightness too, for colour blindness and grey printers.
@@ -40,7 +40,7 @@ def is_unscored(hits: pd.DataFrame) -> pd.Series:
 
 
 def needs_another_hit(hits: pd.DataFrame) -> pd.Series:
-    return is_unscored(hits) | flagged(hits["flags"], Flag(sum(HIT_AGAIN)))
+    return is_unscored(hits) | flagged(hits["flags"], ANY_HIT_AGAIN)
 
 
 def _layer(name: str, note: str, legend: Legend, entries: Any, blank: tuple[str, str]) -> Layer:

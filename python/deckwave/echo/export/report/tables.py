@@ -12,7 +12,7 @@ import plotly
 from deckwave.echo.export.maps import place_unit
 from deckwave.echo.export.report.layers import needs_another_hit
 from deckwave.echo.export.report.wording import NONE, between, is_known, number, percent, size
-from deckwave.echo.flags import HIT_AGAIN, Flag
+from deckwave.echo.flags import ANY_HIT_AGAIN, HIT_AGAIN, Flag
 from deckwave.echo.repair.areas import GRADES
 from deckwave.echo.repair.quantities import element_states
 from deckwave.echo.verdicts.summary import ScanSummary
@@ -142,7 +142,7 @@ def hits_to_repeat(hits: pd.DataFrame) -> pd.DataFrame:
 
 
 def _reasons(flags: Flag) -> str:
-    return "; ".join(HIT_AGAIN[flag] for flag in flags if flag in HIT_AGAIN) or "it could not be scored"
+    return "; ".join(HIT_AGAIN[flag] for flag in flags & ANY_HIT_AGAIN) or "it could not be scored"
 
 
 def repeat_table(again: pd.DataFrame, summary: ScanSummary, units: Units) -> Table | None:
@@ -178,10 +178,8 @@ def reference_table(summary: ScanSummary, units: Units) -> Table | None:
         "Compared with": _texts(named.mask(in_doubt, named + ", which may not be sound")),
         "Hits scored": _numbers(rows["hits_scored"], decimals=0),
         "Sound hits in it": _numbers(rows["sound_hits"], decimals=0),
-        "Thickness peak, kHz": _numbers(rows["thickness_hz"], 1e-3, 1),
-        f"Wave speed from that peak, {units.length}/s": _numbers(
-            rows["implied_wave_speed_m_s"], units.per_m, 0
-        ),
+        "Thickness frequency, kHz": _numbers(rows["thickness_hz"], 1e-3, 1),
+        f"Wave speed from it, {units.length}/s": _numbers(rows["implied_wave_speed_m_s"], units.per_m, 0),
     }
     return Table(columns, ("Deck", "Compared with"), "Sound references")
 

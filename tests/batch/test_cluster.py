@@ -109,7 +109,7 @@ def test_a_failed_write_on_a_worker(archive, output, cluster, client, local):
 
     client.run(limit_file_size, 80_000)  # under the largest shard's features
     try:
-        with pytest.raises(dw.InputError, match=r"features: cannot be written"):
+        with pytest.raises(dw.InputError, match=r"output: cannot be written"):
             scan_archive(archive, output, scheduler=cluster.address)
     finally:
         client.run(limit_file_size, 1 << 30)

@@ -1,6 +1,5 @@
 """The report in Chromium, opened from a file with no network."""
 
-import os
 import shutil
 from dataclasses import replace
 
@@ -15,6 +14,7 @@ from deckwave.echo.repair.repairs import repairs_of
 from deckwave.units import UNITS
 from tests.echo.hits import ring, write_survey
 
+pytestmark = pytest.mark.needs("chromium")
 PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS / 4)
 
@@ -47,10 +47,8 @@ COLOUR_AT = """async ([x, y]) => {
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture
@@ -243,7 +241,9 @@ def test_any_shape_of_survey(opened, tmp_path, shape, method):
         button.dispatch_event("click")
     page.fill("#hit-number", str(count))
     page.press("#hit-number", "Enter")
-    expect(page.locator("#hit-title")).to_have_text("records.npy" + f", record {count - 1}" * (count > 1))
+    expect(page.locator("#hit-title")).to_have_text(
+        "records.npy" + (f", record {count - 1}" if count > 1 else "")
+    )
     if places:
         click_map(page, *scan.hits.loc[0, ["x_m", "y_m"]])
         expect(page.locator("#hit-number")).to_have_value("1")

@@ -1,6 +1,6 @@
 """The facts of a summary as plain dicts, so that rules are tested without running any model."""
 
-from deckwave.assessment.answers import judge
+from deckwave.assessment.answers import conclude
 from deckwave.units import UNITS
 
 
@@ -63,6 +63,7 @@ def gauge(name="A", verdict="no growth shown", rate=0.0, **others):
         "growth_mm_per_year": rate,
         "growth_interval_mm_per_year": [rate - 0.01, rate + 0.01],
         "latest_growth_mm_per_year": rate,
+        "latest_growth_interval_mm_per_year": [rate - 0.01, rate + 0.01],
         "rate_changes": [],
         "steps": [],
         "last_date": "2024-06-01",
@@ -109,4 +110,4 @@ def judged(surveys=(), cracks=(), condition=None, *, units="si", **others):
         "deck_area_m2": 100.0,
         "changes": [],
     }
-    return judge(summary | others, UNITS[units])
+    return conclude(summary | others, UNITS[units])

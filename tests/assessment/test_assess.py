@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from functools import partial
 from html import escape
 from itertools import combinations
 from pathlib import Path
@@ -11,7 +12,8 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from deckwave.assessment.description import read_description
+from deckwave.assessment import simulation
+from deckwave.assessment.description.reading import read_description
 from deckwave.assessment.report import _sentence
 from deckwave.assessment.simulation import simulate_bridge
 from deckwave.errors import InputError
@@ -79,10 +81,10 @@ def test_the_demo_shows_all_three_parts_and_keeps_the_keys_of_version_1(run, tmp
 
 def test_a_version_1_description_opens():
     bridge = read_description(STORED / "BRIDGE.toml")
-    assert (bridge.deck_area_m2, bridge.simulated) == (54, True)
-    assert [survey["path"].name for survey in bridge.surveys] == ["survey-2021.csv", "survey-2025.csv"]
-    assert (bridge.cracks[0]["limit"], bridge.cracks[0]["initial_width"]) == (0.3, 0.15)
-    assert bridge.condition["history"][2025] == "7"
+    assert (bridge.deck_area, bridge.simulated) == (54, True)
+    assert [survey.path.name for survey in bridge.surveys] == ["survey-2021.csv", "survey-2025.csv"]
+    assert (bridge.cracks[0].limit, bridge.cracks[0].initial_width) == (0.3, 0.15)
+    assert bridge.condition.history[2025] == "7"
 
 
 def test_the_demo_leaves_a_users_own_description(run, tmp_path):
@@ -91,6 +93,32 @@ def test_the_demo_leaves_a_users_own_description(run, tmp_path):
     before = contents(tmp_path)
     assert "did not write" in run("demo", "-o", tmp_path).err
     assert contents(tmp_path) == before
+
+
+@pytest.fixture
+def small_demo(monkeypatch):
+    """Shrink what the demo simulates, for the tests of where it may write."""
+    monkeypatch.setattr(dw.echo, "simulate", partial(dw.echo.simulate, hits=1, samples=2048))
+    monkeypatch.setattr(simulation, "_surveys", dict)
+    monkeypatch.setattr(
+        simulation, "_DESCRIPTION", '# Simulated by deckwave demo\n[condition]\nfile = "gauges.csv"'
+    )
+    ratings = pd.DataFrame({"bridge": ["X"], "year": 2024, "grade": "D"})
+    monkeypatch.setattr(simulation, "_gauges", lambda: ratings)
+
+
+@pytest.mark.usefixtures("small_demo")
+def test_the_demo_replaces_its_own_scan_but_a_real_one_only_when_asked(run, tmp_path):
+    out = tmp_path / "out"
+    dw.echo.load().scan(dw.echo.simulate(tmp_path / "deck")).save(out)
+    before = contents(out)
+    assert "give --replace" in run("demo", "-o", out).err
+    assert contents(out) == before
+    assert "your own bridge" in run("demo", "-o", out, "--replace").out
+    assert "your own bridge" in run("demo", "-o", out).out
+    for record in out.rglob(".deckwave*"):  # deckwave 0.1 kept none
+        record.unlink()
+    assert "your own bridge" in run("demo", "-o", out).out
 
 
 @pytest.mark.parametrize("given", [*combinations(TABLES, 1), *combinations(TABLES, 2)], ids="+".join)
@@ -130,9 +158,11 @@ def test_bad_inputs_do_not_sink_the_rest_and_a_rerun_leaves_nothing_stale(run, d
     assert [path.name for path in Path("out/parts").iterdir()] == ["survey-1"]
     assert Path("out/notes.txt").exists()
 
+    assert dw.echo.Scan.load("out/parts/survey-1").summary["date"] == "2025-06-15"
+
     before = contents("out")
     saved = describe('[[surveys]]\npath = "../out/parts/survey-1"')
-    assert "would be overwritten" in run("assess", saved, "-o", "out").err
+    assert "would be overwritten" in run("assess", saved, "-o", "out", "--replace").err
     assert contents("out") == before
     assert dw.assess(saved).summary["surveys"][0]["date"] == "2025-06-15"
 
@@ -165,6 +195,24 @@ def test_the_description_is_not_read_as_a_gauge(inputs, tmp_path):
     shutil.copy(inputs / "short.csv", tmp_path)
     (tmp_path / "b.toml").write_text('[[cracks]]\nfile = "."')
     assert dw.assess(tmp_path / "b.toml").summary["parts"]["cracks"] == "assessed"
+
+
+def test_the_description_is_not_read_as_an_inventory(tmp_path):
+    (tmp_path / "h.csv").write_text("bridge,year,deck,year built\nX,2024,6,1990\n")
+    (tmp_path / "b.toml").write_text('[condition]\nfile = "."')
+    assert dw.assess(tmp_path / "b.toml").summary["parts"]["condition"] == "assessed"
+
+
+def test_another_bridges_results_give_way_only_when_asked(run, describe):
+    Path("in/h.csv").write_text("bridge,year,grade\nX,2024,D\n")
+    first = describe('[condition]\nfile = "h.csv"')
+    second = shutil.copy(first, "in/other.toml")
+    dw.assess(first).save("out")
+    before = contents("out")
+    assert "give --replace" in run("assess", second, "-o", "out").err
+    assert contents("out") == before
+    run("assess", second, "-o", "out", "--replace")
+    assert json.loads(Path("out/summary.json").read_bytes())["name"] == "other"
 
 
 def test_users_text_stays_text(describe):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from deckwave.assessment.description import KEYS, in_keys, read_description
+from deckwave.assessment.description.reading import read_description
+from deckwave.assessment.description.tables import KEYS, in_keys
 from deckwave.errors import InputError
 
 ROOT = Path(__file__).parents[2]
@@ -39,13 +40,24 @@ def read(tmp_path):
 
 def test_values_are_in_si_units_and_paths_start_beside_the_file(read, tmp_path):
     bridge = read(CLEAN)
-    assert (bridge.name, bridge.deck_area_m2) == ("Pont de l'Écluse", pytest.approx(845.418, abs=1e-3))
-    price = pytest.approx(452.08, abs=0.01)
-    assert bridge.surveys == [
-        {"path": tmp_path / "data/north", "date": date(2024, 6, 1), "unit_price": price}
-    ]
-    assert bridge.cracks == [{"files": [tmp_path / "gauge.csv"], "initial_width": 0.1, "on_deck": False}]
-    assert bridge.condition == {"year_built": 1985, "history": {2020: "7", 2022: "6"}}
+    assert bridge.model_dump(exclude_unset=True) == {
+        "name": "Pont de l'Écluse",
+        "deck_area": pytest.approx(845.418, abs=1e-3),
+        "surveys": [
+            {
+                "path": tmp_path / "data/north",
+                "date": date(2024, 6, 1),
+                "unit_price": pytest.approx(452.08, abs=0.01),
+            }
+        ],
+        "cracks": [{"files": [tmp_path / "gauge.csv"], "initial_width": 0.1, "on_deck": False}],
+        "condition": {"year_built": 1985, "history": {2020: "7", 2022: "6"}},
+    }
+
+
+def test_bare_paths_and_tables_under_two_spellings_are_all_surveys(read, tmp_path):
+    bridge = read('echo = ["a", "C:/b"]\n[[survey]]\npath = "c"\nmodel = "own.ONNX"')
+    assert list(bridge.paths()) == [tmp_path / "a", Path("C:/b"), tmp_path / "c", tmp_path / "own.ONNX"]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
@@ -96,6 +108,11 @@ def test_however_it_is_typed(read, clean, typed):
         ('"0.1mm"', "0.1mm", "in quotes"),
         ('"0.1mm"', "0.1", 'needs its unit; write "0.1mm" or "0.1in"'),
         ("false", "False", "in small letters"),
+        ("false", '"maybe"', "on_deck: 'maybe' is neither true nor false"),
+        ("on_deck = false", "Gauge-Factor = nan", "Gauge-Factor: 'nan' is not a number"),
+        ('files = ["gauge.csv"]', "", "needs a file, such as"),
+        ('["gauge.csv"]', "[]", "files: is empty"),
+        ("[condition]", '[[condition]]\nfile = "a"\n[[condition]]', "a file of its own"),
         ("2024-06-01", "1/6/2024", "write a date as"),
         ("2024-06-01", '"1/6/2024"', "more than one way"),
         ("2024-06-01", f"{NEXT_YEAR}-06-01", "in the future"),
@@ -144,4 +161,4 @@ def test_the_manuals_example_opens_and_every_key_is_there(read):
     (example,) = re.findall(r"```toml\n(.*?)```", page, re.S)
     bridge = read(example)
     assert all([bridge.surveys, bridge.cracks, bridge.condition])
-    assert [key for keys in KEYS.values() for key in keys if not re.search(rf"`\[*{key}\]*`", page)] == []
+    assert [key for key in KEYS if not re.search(rf"`\[*{key}\]*`", page)] == []

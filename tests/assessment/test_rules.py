@@ -2,7 +2,7 @@
 
 import pytest
 
-from deckwave.assessment import surveys
+from deckwave.assessment import changes
 from deckwave.assessment.agreement import BETTER, NO_CONFLICT, UNCLEAR, WORSE
 from deckwave.assessment.priorities import RULES
 from tests.assessment.facts import PAST, change, gauge, growing, judged, limit, rated, survey, table
@@ -52,10 +52,10 @@ LITTLE = {"share": 0.0, "interval": (0.0, 0.01)}
 @pytest.mark.parametrize(
     ("facts", "condition", "outcome", "doubt"),
     [
-        ({"interval": None}, rated(7), UNCLEAR, "only the default model"),
+        ({"interval": None}, rated(7), UNCLEAR, "only the default method"),
         ({}, rated(7, scale="A-E"), UNCLEAR, "grades A to E"),
-        ({"has_sound_reference": False}, rated(7), WORSE, "only a floor"),
-        (LITTLE | {"has_sound_reference": False}, rated(4), UNCLEAR, "only a floor"),
+        ({"has_sound_reference": False}, rated(7), WORSE, "no sound concrete was found"),
+        (LITTLE | {"has_sound_reference": False}, rated(4), UNCLEAR, "no sound concrete was found"),
         ({"has_overlay": True}, rated(7), UNCLEAR, "overlay"),
         ({"date": None}, rated(7), WORSE, "no `date`"),
         ({}, rated({2021: 7}), WORSE, "3 years older than the survey"),
@@ -133,7 +133,7 @@ def test_an_active_crack_disagrees_with_a_good_rating(gauges, condition, outcome
     ],
 )
 def test_growth_must_stand_clear_of_the_scatter(areas_m2, later, verdict):
-    assert surveys._verdict(change(**areas_m2), survey(), survey(**later)) == verdict
+    assert changes._verdict(change(**areas_m2), survey(), survey(**later)) == verdict
 
 
 def test_items_come_in_the_order_of_the_rules():

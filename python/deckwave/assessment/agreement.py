@@ -1,10 +1,11 @@
-"""Holding the measurements against the latest recorded rating."""
+"""Comparing the measurements with the latest recorded rating."""
 
 from __future__ import annotations
 
-from deckwave.assessment import wording
-from deckwave.assessment.parts import Facts
+from deckwave.assessment import caveats, wording
+from deckwave.assessment.summary import Check, ConditionFacts, Facts, Rating, SurveyFacts
 from deckwave.condition.inventory import RATINGS
+from deckwave.notices import Notice
 from deckwave.phrases import chance
 from deckwave.units import Units
 
@@ -16,125 +17,118 @@ _WIDE, _WHOLE_DECK = 0.10, 0.9
 _MOST_OVERLAP = 1.1  # edge cells reach past a deck's edge
 
 
-def band(least: float, most: float) -> str:
-    return (
-        f"up to {most:.0%}"
-        if not least
-        else f"{least:.0%} or more"
-        if most == 1
-        else f"{least:.0%} to {most:.0%}"
-    )
-
-
-def _check(
-    part: str, subject: str, outcome: str, evidence: list[str], doubts: list[str], *, is_local: bool = False
-) -> Facts:
-    return {
-        "part": part,
-        "subject": subject,
-        "outcome": outcome,
-        "surveyed_ground_only": is_local,
-        "evidence": evidence,
-        "doubts": doubts,
-    }
-
-
-def heading(check: Facts) -> str:
-    scope = ", on the surveyed ground only" if check["surveyed_ground_only"] else ""
-    return f"{check['subject']}: {check['outcome']}{scope}"
-
-
-def _years_apart(day: str, rating: Facts, what: str) -> tuple[int, list[str]]:
+def _years_apart(day: str, rating: Rating, what: str) -> tuple[int, list[Notice]]:
     """Return how many years the measurement is after the rating, or 0 within one cycle of inspection."""
     years = int(day[:4]) - rating["year"]
-    if abs(years) <= wording.USUAL_INSPECTION_YEARS:
+    if abs(years) <= caveats.USUAL_INSPECTION_YEARS:
         return 0, []
     if years > 0:
-        return years, [f"the rating is {years} years older than {what}, and may be out of date"]
-    return years, [f"{what} is {-years} years older than the rating, and the deck may have changed since"]
+        sentence = f"the rating is {years} years older than {what}, and may be out of date"
+    else:
+        sentence = f"{what} is {-years} years older than the rating, and the deck may have changed since"
+    return years, [Notice(sentence, "years_apart", years=years)]
 
 
-def _outcome(survey: Facts, least: float, most: float) -> tuple[str, list[str]]:
+def _outcome(survey: SurveyFacts, least: float, most: float) -> tuple[str, list[Notice]]:
     if not survey["share_interval"]:
-        return UNCLEAR, ["only the default model gives the interval that this check needs"]
+        return UNCLEAR, [Notice("only the default method gives the interval that this needs", "no_interval")]
     low, high = survey["share_interval"]
     if low > most:
         return UNCLEAR if survey["has_overlay"] else WORSE, []
     if not survey["has_sound_reference"]:
         return UNCLEAR, []
     if high < least:
-        return BETTER, [
-            "a rating also weighs cracks, spalls and the underside, which impact echo does not measure"
-        ]
+        sentence = "a rating also weighs cracks, spalls and the underside, which impact echo does not measure"
+        return BETTER, [Notice(sentence, "other_damage")]
     if not least <= survey["share"] <= most:
-        return UNCLEAR, ["the measured share is outside that band, but its interval reaches into it"]
-    if high > most + _WIDE:
-        return UNCLEAR, ["the measured share is inside that band, but its interval reaches far above it"]
-    return NO_CONFLICT, []
+        sentence = "the measured share is outside that band, but its interval reaches into it"
+    elif high > most + _WIDE:
+        sentence = "the measured share is inside that band, but its interval reaches far above it"
+    else:
+        return NO_CONFLICT, []
+    return UNCLEAR, [Notice(sentence, "wide_interval")]
 
 
-def _coverage(survey: Facts, deck_m2: float | None, units: Units) -> tuple[float, str]:
+def _coverage(scored_m2: float | None, deck_m2: float | None, units: Units) -> tuple[float, Notice]:
     """Return the share of the deck that was scored, or 0 if that is not known, and the same in words."""
-    scored_m2 = survey["scored_area_m2"]
     if not scored_m2 or not deck_m2:
-        return (
-            0,
-            f"how much of the deck was surveyed is unknown; give `{'deck_area' if scored_m2 else 'spacing'}`",
-        )
+        key = "deck_area" if scored_m2 else "spacing"
+        return 0, Notice(f"how much of the deck was surveyed is unknown; give `{key}`", "coverage_unknown")
     deck = wording.area(deck_m2, units)
     if scored_m2 > _MOST_OVERLAP * deck_m2:
-        return 0, f"the survey is larger than the deck, which is {deck}; check both"
+        return 0, Notice(f"the survey is larger than the deck, which is {deck}; check both", "deck_too_small")
     covered = min(scored_m2 / deck_m2, 1)
-    return covered, f"the survey covers {chance(covered)} of the deck's {deck}"
+    return covered, Notice(f"the survey covers {chance(covered)} of the deck's {deck}", "coverage")
 
 
-def _survey_check(survey: Facts, summary: Facts, units: Units) -> Facts:
-    condition, subject = summary["condition"], wording.dated(survey)
+def _survey_check(
+    survey: SurveyFacts, condition: ConditionFacts, deck_m2: float | None, units: Units
+) -> Check:
     rating, evidence = condition["ratings"][-1], [wording.delaminated(survey, units)]
+    check = Check(
+        part="surveys",
+        subject=wording.dated(survey),
+        outcome=UNCLEAR,
+        surveyed_ground_only=False,
+        evidence=evidence,
+        doubts=[],
+    )
     if condition["scale"] != RATINGS:
-        return _check("surveys", subject, UNCLEAR, evidence, ["there is no rule of thumb for grades A to E"])
+        return {**check, "doubts": [Notice("there is no rule of thumb for grades A to E", "grades")]}
     least, most = next(shares for level, shares in USUAL_SHARES.items() if rating["level"] >= level)
-    evidence.append(f"the deck was {wording.rated(rating)}, which goes with {band(least, most)} delaminated")
-    outcome, doubts = _outcome(survey, least, most)
-    doubts += wording.survey_doubts(survey, condition)
+    usual = wording.band(least, most)
+    evidence.append(f"the deck was {wording.rated(rating)}, which goes with {usual} delaminated")
+    outcome, notices = _outcome(survey, least, most)
+    notices += caveats.about_survey(survey, condition)
     if survey["date"]:
         years, about_time = _years_apart(survey["date"], rating, "the survey")
-        doubts += about_time
+        notices += about_time
         # Delamination does not heal, so an old survey can show a deck worse than rated, but never better.
-        may_be_repaired = survey["not_found_again"] or wording.work_since(survey["date"], condition)
+        may_be_repaired = survey["not_found_again"] or caveats.work_since(survey["date"], condition)
         if may_be_repaired or (years < 0 and outcome != WORSE):
             outcome = UNCLEAR
     else:
-        doubts.append("the survey has no `date`, so it may be years from the rating")
+        notices.append(Notice("the survey has no `date`, so it may be years from the rating", "undated"))
 
-    covered, coverage = _coverage(survey, summary["deck_area_m2"], units)
-    (evidence if covered else doubts).append(coverage)
+    covered, coverage = _coverage(survey["scored_area_m2"], deck_m2, units)
+    if covered:
+        evidence.append(coverage)
+    else:
+        notices.append(coverage)
     is_local = outcome != UNCLEAR and covered < _WHOLE_DECK
-    if is_local and outcome == WORSE and (floor := survey["share_interval"][0] * covered) > most:
-        evidence.append(f"even if the rest is sound, the interval's low end is {floor:.1%} of the whole deck")
+    low = survey["share_interval"][0] * covered if survey["share_interval"] else 0
+    if is_local and outcome == WORSE and low > most:
+        evidence.append(f"even if the rest is sound, the interval's low end is {low:.1%} of the whole deck")
         is_local = False
-    return _check("surveys", subject, outcome, evidence, doubts, is_local=is_local)
+    return {**check, "outcome": outcome, "surveyed_ground_only": is_local, "doubts": notices}
 
 
-def _gauge_check(name: str, gauge: Facts, table: Facts, summary: Facts) -> Facts:
-    rating = summary["condition"]["ratings"][-1]
-    years, doubts = _years_apart(gauge["last_date"], rating, "the gauge's last reading")
-    is_shown = gauge["verdict"] in wording.OPENING or not wording.is_unscaled(gauge, table)
-    is_current = years >= 0 and not wording.work_since(gauge["last_date"], summary["condition"])
-    doubts += wording.gauge_doubts(gauge, table, summary)
-    doubts.append("one crack need not lower a deck's rating; if it is not in the deck, set `on_deck = false`")
-    evidence = [*wording.gauge_evidence(gauge), f"the deck was {wording.rated(rating)}"]
-    return _check("cracks", f"crack {name}", WORSE if is_shown and is_current else UNCLEAR, evidence, doubts)
+def crack_check(crack: caveats.Crack, condition: ConditionFacts) -> Check | None:
+    """Only an opening crack, or one past its limit, in a deck rated good can disagree with the rating."""
+    if not (condition["ratings"] and crack.on_deck and (crack.is_opening or crack.is_past_limit)):
+        return None
+    rating, last_read = condition["ratings"][-1], crack.gauge["last_date"]
+    if rating["state"] != "good":
+        return None
+    years, notices = _years_apart(last_read, rating, "the gauge's last reading")
+    is_shown = crack.is_opening or not crack.lacks_initial_width
+    is_current = years >= 0 and not caveats.work_since(last_read, condition)
+    sentence = "one crack need not lower a deck's rating; if it is not in the deck, set `on_deck = false`"
+    return Check(
+        part="cracks",
+        subject=f"crack {crack.name}",
+        outcome=WORSE if is_shown and is_current else UNCLEAR,
+        surveyed_ground_only=False,
+        evidence=[*wording.gauge_evidence(crack.gauge), f"the deck was {wording.rated(rating)}"],
+        doubts=[*notices, *caveats.about_crack(crack, condition), Notice(sentence, "one_crack")],
+    )
 
 
-def checks(summary: Facts, units: Units) -> list[Facts]:
-    """Return an outcome for each survey that no later one replaces, and each active crack in a deck rated good."""
-    if not summary["condition"] or not summary["condition"]["ratings"]:
+def checks(facts: Facts, units: Units) -> list[Check]:
+    """Return an outcome for each survey that no later one replaces, and each crack that may disagree."""
+    condition = facts["condition"]
+    if not condition or not condition["ratings"]:
         return []
-    rating = summary["condition"]["ratings"][-1]
-    found = [_survey_check(one, summary, units) for one in summary["surveys"] if not one["superseded"]]
-    for name, gauge, table in wording.each_gauge(summary):
-        is_active = gauge["verdict"] in wording.OPENING or wording.is_past_limit(gauge)
-        if is_active and table["on_deck"] and rating["state"] == "good":
-            found.append(_gauge_check(name, gauge, table, summary))
-    return found
+    current = [survey for survey in facts["surveys"] if not survey["superseded"]]
+    found = [_survey_check(survey, condition, facts["deck_area_m2"], units) for survey in current]
+    return found + [check for crack in caveats.cracks_of(facts) if (check := crack_check(crack, condition))]

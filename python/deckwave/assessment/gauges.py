@@ -2,38 +2,65 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from deckwave import cracks
-from deckwave.assessment.description import Options
-from deckwave.assessment.parts import Facts, Ledger
+from deckwave.assessment.description.reading import files_besides
+from deckwave.assessment.description.tables import CracksTable
+from deckwave.assessment.ledger import Ledger
+from deckwave.assessment.summary import CracksFacts
 from deckwave.cracks.reading.files import read_each
-from deckwave.cracks.results.wording import gauge_warnings
+from deckwave.cracks.results.wording import gauge_notices
 from deckwave.errors import first_few
 from deckwave.progress import Progress
 
 
-def _forecast(options: Options, number: int, label: str, progress: Progress, ledger: Ledger) -> Facts:
-    gauges, errors = read_each(options["files"], options)
-    fitted = cracks.fit(gauges, resets=options.get("reset", ()), progress=progress)
-    asked = {key: options.get(key) for key in ("horizon", "limit", "initial_width", "by")}
-    forecast = fitted.forecast(**asked, progress=progress)
+def _forecast(table: CracksTable, description: Path, progress: Progress) -> cracks.Forecast:
+    gauges, errors = read_each(
+        files_besides(table.files, description, table.temperature_file),
+        column=table.column,
+        temperature=table.temperature,
+        temperature_file=table.temperature_file,
+        drivers=table.driver,
+        time_column=table.time_column,
+        unit=table.unit,
+        gauge_factor=table.gauge_factor,
+        date_order=table.date_order,
+        timezone=table.timezone,
+        sheet=table.sheet,
+    )
+    forecast = cracks.fit(gauges, resets=table.reset, progress=progress).forecast(
+        table.horizon, limit=table.limit, initial_width=table.initial_width, by=table.by, progress=progress
+    )
+    forecast.summary["errors"] = errors
+    return forecast
+
+
+def _facts(forecast: cracks.Forecast, number: int, label: str, on_deck: bool, ledger: Ledger) -> CracksFacts:
     summary = forecast.summary
-    summary["errors"] = errors
-    cautions = [*summary["warnings"], *gauge_warnings(summary)]
-    ledger.note("cracks", label, cautions, errors)
-    return {
-        "label": label,
-        "on_deck": options.get("on_deck", True),
-        **{key: summary[key] for key in ("horizon_days", "initial_width_mm", "gauges", "not_forecast")},
-        "folder": ledger.keep(f"cracks-{number}", lambda folder, _: forecast.save(folder)),
-    }
+    ledger.notify("cracks", label, [*summary["warnings"], *gauge_notices(summary)])
+    ledger.fail("cracks", label, summary["errors"])
+    return CracksFacts(
+        label=label,
+        on_deck=on_deck,
+        horizon_days=summary["horizon_days"],
+        initial_width_mm=summary["initial_width_mm"],
+        gauges=summary["gauges"],
+        not_forecast=summary["not_forecast"],
+        folder=ledger.keep(f"cracks-{number}", lambda _: forecast.writers()),
+    )
 
 
-def assess_cracks(tables: list[Options], progress: Progress, ledger: Ledger) -> list[Facts]:
+def assess_cracks(
+    tables: list[CracksTable], description: Path, progress: Progress, ledger: Ledger
+) -> list[CracksFacts]:
     """Return the gauges of each table that could be forecast."""
     found = []
-    labels = [first_few((path.name for path in options["files"]), 1) for options in tables]
-    for number, (options, label) in enumerate(zip(tables, labels, strict=True), 1):
-        label += f", table {number}" * (labels.count(label) > 1)
+    names = [first_few((path.name for path in table.files), 1) for table in tables]
+    for number, (table, name) in enumerate(zip(tables, names, strict=True), 1):
+        label = f"{name}, table {number}" if names.count(name) > 1 else name
         with ledger.attempt("cracks", label):
-            found.append(_forecast(options, number, label, progress, ledger))
+            found.append(
+                _facts(_forecast(table, description, progress), number, label, table.on_deck, ledger)
+            )
     return found

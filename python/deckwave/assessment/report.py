@@ -11,15 +11,16 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from deckwave.assessment import agreement, answers, priorities, surveys, wording
-from deckwave.assessment.description import KEYS
-from deckwave.assessment.parts import Facts, Ledger
+from deckwave.assessment import agreement, answers, changes, priorities, wording
+from deckwave.assessment.description.tables import KEYS
+from deckwave.assessment.ledger import Ledger
+from deckwave.assessment.summary import Facts
 from deckwave.cracks.results.forecast import PANELS_A_PAGE
 from deckwave.cracks.results.wording import growth_sentence, limit_sentence
 from deckwave.phrases import chance
 from deckwave.units import Units
 
-_KEY = re.compile(f"`((?:{'|'.join(key for keys in KEYS.values() for key in keys)})(?: = false)?)`")
+_KEY = re.compile(f"`((?:{'|'.join(KEYS)})(?: = false)?)`")
 
 
 def _sentence(text: str, capital: bool = True) -> Markup:
@@ -33,21 +34,19 @@ def _sentence(text: str, capital: bool = True) -> Markup:
     )
 
 
-def render(summary: Facts, ledger: Ledger, units: Units, drafts: Path) -> str:
-    """Return the page, with the pictures that the parts have saved under `drafts` inside it."""
+def write_report(facts: Facts, ledger: Ledger, units: Units, path: Path) -> None:
+    """Write the page. The parts' files must be beside it already, as it takes in their pictures."""
 
     def picture(folder: str, name: str) -> str:
-        path = drafts / folder / name
-        return (
-            f"data:image/png;base64,{base64.b64encode(path.read_bytes()).decode()}" if path.exists() else ""
-        )
+        file = path.parent / folder / name
+        return base64.b64encode(file.read_bytes()).decode() if name and file.exists() else ""
 
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {
         "sentence": _sentence,
-        "heading": agreement.heading,
+        "heading": wording.check_heading,
         "chance": chance,
         "growth": growth_sentence,
         "limit": limit_sentence,
@@ -56,14 +55,16 @@ def render(summary: Facts, ledger: Ledger, units: Units, drafts: Path) -> str:
         "change": partial(wording.change_sentence, units=units),
     }
     template = (files("deckwave.assessment") / "report.html").read_text("utf-8")
-    return environment.from_string(template).render(
-        summary | answers.judge(summary, units),
+    page = environment.from_string(template).render(
+        {**facts, **answers.conclude(facts, units)},
         ledger=ledger,
         picture=picture,
-        files_in=lambda folder: sorted(path.name for path in (drafts / folder).iterdir()),
+        files_in=lambda folder: sorted(file.name for file in (path.parent / folder).iterdir()),
+        conflicts=(agreement.WORSE, agreement.BETTER),
         rules=priorities.RULES,
-        usual_shares=[agreement.band(*shares) for shares in agreement.USUAL_SHARES.values()],
-        least_growth=surveys.LEAST_GROWTH,
+        usual_shares=[wording.band(*shares) for shares in agreement.USUAL_SHARES.values()],
+        least_growth=changes.LEAST_GROWTH,
         gauges_drawn=PANELS_A_PAGE,
         style=(files("deckwave.echo.export.report") / "assets" / "report.css").read_text("utf-8"),
     )
+    path.write_text(page, "utf-8", "backslashreplace")

@@ -16,8 +16,7 @@ from deckwave.io.results import ResultFormat, Writers
 from deckwave.io.tables.writing import write_csv
 
 NAME = "BRIDGE.toml"
-_MARK = "# Simulated by deckwave demo"
-_DESCRIPTION = f"""{_MARK}, which writes this folder anew. Copy it before you edit it, then run:
+_DESCRIPTION = """# Simulated by deckwave demo, which writes this folder anew. Copy it before you edit it, then run:
 #   deckwave assess BRIDGE.toml -o out
 format_version = 1
 name = "Simulated bridge"
@@ -40,7 +39,7 @@ horizon = "2y"
 
 [condition]
 year_built = 1988
-history = {{ 2013 = 8, 2015 = 8, 2017 = 7, 2019 = 7, 2021 = 7, 2023 = 7, 2025 = 7 }}
+history = { 2013 = 8, 2015 = 8, 2017 = 7, 2019 = 7, 2021 = 7, 2023 = 7, 2025 = 7 }
 years = 15
 """
 _FILES = (NAME, "gauges.csv", *(f"survey-{year}.{kind}" for year in (2021, 2025) for kind in ("csv", "npy")))
@@ -89,12 +88,12 @@ def _gauges() -> pd.DataFrame:
     return table.set_axis(table.index.strftime("%Y-%m-%d %H:%M")).reset_index()
 
 
-def simulate_bridge(folder: Path) -> Path:
+def simulate_bridge(folder: Path, *, replace: bool = False) -> Path:
     """Write the inputs and their description, and return its path."""
     writers: Writers = {
         **_surveys(),
         "gauges.csv": partial(write_csv, _gauges()),
         NAME: lambda path: path.write_text(_DESCRIPTION, "utf-8"),
     }
-    SIMULATED_BRIDGE.at(folder, ()).save(writers)
+    SIMULATED_BRIDGE.at(folder, (), replace=replace).save(writers)
     return folder / NAME

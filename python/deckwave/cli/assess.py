@@ -2,35 +2,40 @@
 
 import tempfile
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import deckwave
-from deckwave.cli import echo, options
-from deckwave.cli.console import finish, print_json, progress_bar
+from deckwave.cli import options
+from deckwave.cli.console import SOME_INPUTS_FAILED, finish, print_json, progress_bar, warn
+from deckwave.cli.echo_results import report_scan
 from deckwave.units import UNITS
+
+if TYPE_CHECKING:
+    from deckwave.assessment.summary import Facts
 
 _ITEMS_PRINTED = 12
 
 
-def _show(summary: dict[str, Any], units: str, report: Path) -> None:
-    from deckwave.assessment.agreement import heading
-    from deckwave.assessment.answers import judge
+def _show(summary: "Facts", units: str, report: Path) -> None:
+    from deckwave.assessment.answers import conclude
+    from deckwave.assessment.wording import check_heading
 
-    judged = judge(summary, UNITS[units])
-    items = judged["look_first"]
-    print(summary["name"] + " (simulated data)" * summary["simulated"])
+    concluded = conclude(summary, UNITS[units])
+    items, answers = concluded["look_first"], concluded["answers"]
+    print(f"{summary['name']} (simulated data)" if summary["simulated"] else summary["name"])
     print("Look at first:" if items else "Nothing that was assessed meets a rule for looking at first.")
     for place, item in enumerate(items[:_ITEMS_PRINTED], 1):
-        lines = [*item["evidence"], *(f"doubt: {doubt}" for doubt in item["doubts"])]
+        lines = [*item["evidence"], *(f"warning: {notice}" for notice in item["doubts"])]
         print(f"{place:>3}. {item['title']}", *lines, sep="\n       ")
     if len(items) > _ITEMS_PRINTED:
         print(f"     and {len(items) - _ITEMS_PRINTED:,} more")
-    against = list(map(heading, judged["against_rating"]))
-    for question, lines in (judged["answers"] | {"against the rating": against}).items():
-        if lines:
-            print(f"{question.capitalize()}:", *lines, sep="\n  ")
+    print("Delamination:", *answers["delamination"], sep="\n  ")
+    print("Growth:", *answers["growth"], sep="\n  ")
+    print("Rating:", *answers["rating"], sep="\n  ")
+    if checks := concluded["against_rating"]:
+        print("Against the rating:", *map(check_heading, checks), sep="\n  ")
     print(f"Wrote {report}, with summary.json and each part's results beside it")
 
 
@@ -44,50 +49,58 @@ def assess(
     ],
     output: options.OutputFolder,
     units: options.Units = options.UnitsName.si,
+    replace: options.Replace = False,
     device: options.Device = options.DeviceName.auto,
     as_json: options.Json = False,
 ) -> None:
     """Report on one bridge: where it is delaminated, what is growing, its outlook, and what to look at first."""
-    from deckwave.assessment.description import read_description
-    from deckwave.assessment.result import FORMAT, REPORT, assess_described
+    from deckwave.assessment.description.reading import read_description
+    from deckwave.assessment.result import REPORT, assess_described, result_folder
 
     described = read_description(bridge)
-    FORMAT.at(output, [described.path], also_read=described.inputs()).check()
+    result_folder(output, bridge, described, replace).check()
     with progress_bar() as progress:
-        result = assess_described(described, device, progress)
-        result.save(output, units=units)
+        result = assess_described(bridge, described, device, progress)
+        result.save(output, units=units, replace=replace)
     finish(result.summary, [], lambda: _show(result.summary, units, output / REPORT), as_json=as_json)
 
 
 def demo(
     output: options.OutputFolder = Path("demo"),
     units: options.Units = options.UnitsName.si,
+    replace: options.Replace = False,
     device: options.Device = options.DeviceName.auto,
     as_json: options.Json = False,
 ) -> None:
     """Scan a simulated survey, then assess a simulated bridge from its surveys, crack gauges and ratings."""
     from deckwave.assessment.result import FORMAT, REPORT
     from deckwave.assessment.simulation import NAME, SIMULATED_BRIDGE, simulate_bridge
+    from deckwave.echo.export import scan_files
 
     inputs, assessed = output / "simulated-bridge", output / "assessment"
-    SIMULATED_BRIDGE.at(inputs, ()).check()
-    FORMAT.at(assessed, [inputs / NAME]).check()
+    # The simulated records are not kept, so the scan has no source, and only a demo's gives way to it.
+    scanned = scan_files.FORMAT.at(output, (), replace=replace)
+    scanned.check()
+    SIMULATED_BRIDGE.at(inputs, (), replace=replace).check()
+    FORMAT.at(assessed, [inputs / NAME], replace=replace).check()
     detector = deckwave.echo.load(device=device)
     with tempfile.TemporaryDirectory(prefix="deckwave-") as records, progress_bar() as progress:
         scan = detector.scan(deckwave.echo.simulate(records, progress=progress), progress=progress)
         scan.summary["survey"] = "simulated by deckwave demo"
-        written = scan.save(output, units=units, replace=True)
-        description = simulate_bridge(inputs)
+        written = scanned.save(scan.writers(units=units))
+        description = simulate_bridge(inputs, replace=replace)
         result = deckwave.assess(description, device=device, progress=progress)
-        result.save(assessed, units=units)
+        result.save(assessed, units=units, replace=replace)
 
-    def show() -> None:
-        echo.report_scan(scan, written, as_json=False)
+    # The assessment's warnings are in its report; only a part that failed is news here.
+    warn(result.summary["errors"], most=10)
+    if as_json:
+        warn(scan.summary["warnings"])
+        print_json({**scan.summary, "assessment": result.summary})
+    else:
+        report_scan(scan, written, as_json=False)
         print()
         _show(result.summary, units, assessed / REPORT)
         print(f"To assess your own bridge, start from a copy of {description}")
-
-    # The assessment's warnings are in its report; only a part that failed is news here.
-    failures = {"errors": result.summary["errors"], "warnings": scan.summary["warnings"] * as_json}
-    printed = scan.summary | {"assessment": result.summary}
-    finish(failures, [], (lambda: print_json(printed)) if as_json else show, as_json=False)
+    if result.summary["errors"]:
+        raise typer.Exit(SOME_INPUTS_FAILED)

@@ -1,28 +1,27 @@
 """The values of a bridge's description, as people type them."""
 
-from __future__ import annotations
-
-import math
 import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Annotated, TypeVar
+
+from pydantic import BeforeValidator, FiniteFloat, ValidationInfo
 
 from deckwave.errors import InputError
-from deckwave.units import METRES_PER_UNIT, parse_date, parse_length_m
+from deckwave.units import METRES_PER_UNIT, parse_allowance_m, parse_date, parse_length_m, parse_origin_deg
 
-Parser = Callable[[Any], Any]
 BACKSLASHES = "write a Windows path with forward slashes, or in single quotes: 'C:\\data\\north'"
+_EMPTY = "is empty; give it a value, or leave it out"
 _AREA_UNITS = {
     **dict.fromkeys(("m2", "m²", "m^2", "sqm"), "m"),
     **dict.fromkeys(("ft2", "ft²", "ft^2", "sqft", "sf"), "ft"),
 }
 
 
-def text(value: Any) -> str:
+def text(value: object) -> str:
     if isinstance(value, list) and len(value) == 1:
         return text(value[0])
     if isinstance(value, list | dict):
@@ -30,78 +29,66 @@ def text(value: Any) -> str:
     if isinstance(value, bool):
         raise InputError(f"cannot be {str(value).lower()}; give it a value in quotes, or leave it out")
     if not str(value).strip():
-        raise InputError("is empty; give it a value, or leave it out")
+        raise InputError(_EMPTY)
     return str(value).strip()
 
 
-def several(parse: Parser) -> Parser:
-    def parse_each(value: Any) -> list[Any]:
-        if value == []:
-            raise InputError("is empty; give it a value, or leave it out")
-        return list(map(parse, value if isinstance(value, list) else [value]))
-
-    return parse_each
+def listed(value: object) -> list[object]:
+    if value == []:
+        raise InputError(_EMPTY)
+    return value if isinstance(value, list) else [value]
 
 
-def typed(parse: Parser) -> Parser:
-    """Read a value as the command line reads the flag of the same name."""
-    return lambda value: parse(text(value))
+def parsed(parse: Callable[[str], object], *units: str) -> BeforeValidator:
+    """Read a value as the command line reads the option of the same name. A bare number is offered `units`."""
 
-
-def with_unit(parse: Parser, *units: str) -> Parser:
-    def parse_quantity(value: Any) -> Any:
-        if re.fullmatch(r"[\d.,]*[1-9][\d.,]*", given := text(value)):
+    def read(value: object) -> object:
+        given = text(value)
+        if units and re.fullmatch(r"[\d.,]*[1-9][\d.,]*", given):
             raise InputError(f"{given} needs its unit; write " + " or ".join(f'"{given}{u}"' for u in units))
         return parse(given)
 
-    return parse_quantity
+    return BeforeValidator(read)
 
 
-def number(value: Any) -> float:
-    try:
-        if math.isfinite(parsed := float(text(value))):
-            return parsed
-    except ValueError:
-        pass
-    raise InputError(f"'{value}' is not a number")
+def whole(given: str, least: int, most: int) -> int:
+    match = re.fullmatch(r"(\d{1,9})(?:\.0)?\s*(?:y|years?)?", given.lower())
+    if not match or not least <= int(match[1]) <= most:
+        raise InputError(f"'{given}' is not a whole number from {least} to {most}")
+    return int(match[1])
 
 
-def whole(least: int, most: int) -> Parser:
-    def parse_whole(value: Any) -> int:
-        match = re.fullmatch(r"(\d{1,9})(?:\.0)?\s*(?:y|years?)?", text(value).lower())
-        if not match or not least <= int(match[1]) <= most:
-            raise InputError(f"'{value}' is not a whole number from {least} to {most}")
-        return int(match[1])
-
-    return parse_whole
-
-
-def past_date(value: Any) -> date:
+def _past_date(given: str) -> date:
     """A slip such as 2042 for 2024 would pass for the latest record. A day is allowed for time zones."""
-    if (day := parse_date(text(value))) > date.today() + timedelta(days=1):
+    if (day := parse_date(given)) > date.today() + timedelta(days=1):
         raise InputError(f"{day} is in the future; correct it")
     return day
 
 
-def past_year(value: Any) -> int:
-    return int(whole(1600, date.today().year)(value))
+def _past_year(given: str) -> int:
+    return whole(given, 1600, date.today().year)
 
 
-def yes_or_no(value: Any) -> bool:
-    if (word := str(value).lower()) not in ("true", "yes", "false", "no"):
-        raise InputError(f"'{value}' is neither true nor false")
-    return word in ("true", "yes")
-
-
-def path(value: Any) -> Path:
+def _path(value: object, info: ValidationInfo) -> Path:
+    """The validation's context is the description's folder, where a relative path starts."""
     # In double quotes, the \n of "data\north" has already become a line break.
     if re.search(r"[\0-\x1f]", str(value[0] if isinstance(value, list) and value else value)):
         raise InputError(f"a backslash in double quotes starts an escape; {BACKSLASHES}")
     given = text(value).strip('"')  # Windows' "Copy as path" adds them
-    return Path(os.path.expanduser(given.replace("\\", "/")))  # noqa: PTH111  (Path's can raise)
+    path = Path(os.path.expanduser(given.replace("\\", "/")))  # noqa: PTH111  (Path's can raise)
+    return path if re.match(r"[A-Za-z]:/", str(path)) else Path(info.context or "", path)
 
 
-def area_m2(given: str) -> float:
+def _model(value: object, info: ValidationInfo) -> str | Path:
+    name = text(value)
+    return _path(name, info) if name.lower().endswith(".onnx") else name
+
+
+def _origin_deg(value: object) -> tuple[float, float]:
+    return parse_origin_deg(",".join(map(text, listed(value))))
+
+
+def _area_m2(given: str) -> float:
     bare = re.sub(r"\s|(?<=[a-z])\.", "", given.lower())
     for spelling, unit in _AREA_UNITS.items():
         if bare.endswith(spelling):
@@ -114,15 +101,16 @@ def area_m2(given: str) -> float:
     raise InputError(f"'{given}' is not a plain area with a unit; write it as 1200m2 or 9100ft2")
 
 
-def price_per_m2(given: str) -> float:
+def _price_per_m2(given: str) -> float:
     """A price names its own area, so that `--units` cannot change a cost."""
     price, _, unit = given.partition("/")
-    if unit.replace(" ", "").lower() not in _AREA_UNITS:
-        raise InputError(f"'{given}' is not a price for an area, such as 450/m2 or 42/ft2")
-    return number(price.strip("$€£ ")) / area_m2(f"1{unit}")
+    if unit.replace(" ", "").lower() in _AREA_UNITS:
+        with suppress(ValueError):
+            return float(price.strip("$€£ ")) / _area_m2(f"1{unit}")
+    raise InputError(f"'{given}' is not a price for an area, such as 450/m2 or 42/ft2")
 
 
-def history(value: Any) -> dict[int, str]:
+def _history(value: object) -> dict[int, str]:
     """Return the rating of each year, from `{2020 = 7}`, `[[2020, 7]]` or `[{year = 2020, rating = 7}]`."""
     entries = list(value.items()) if isinstance(value, dict) else value
     if not isinstance(entries, list) or not entries:
@@ -135,7 +123,7 @@ def history(value: Any) -> dict[int, str]:
         if not isinstance(entry, list | tuple) or len(entry) != 2:
             raise InputError("needs a year and a rating for each inspection, such as { 2020 = 7, 2022 = 6 }")
         when, rating = text(entry[0]), text(entry[1]).upper().removesuffix(".0")
-        when = str(past_year(when) if when.isdecimal() else past_date(when))
+        when = str(_past_year(when) if when.isdecimal() else _past_date(when))
         if not re.fullmatch(r"[0-9A-E]", rating):
             raise InputError(f"'{rating}', for {when}, is not a rating from 0 to 9 or a grade from A to E")
         if dated.setdefault(when, rating) != rating:
@@ -143,3 +131,20 @@ def history(value: Any) -> dict[int, str]:
     if len({rating.isdecimal() for rating in dated.values()}) > 1:
         raise InputError("mixes ratings from 0 to 9 with grades from A to E; use one scale")
     return {int(when[:4]): dated[when] for when in sorted(dated)}
+
+
+_Item = TypeVar("_Item")
+Several = Annotated[list[_Item], BeforeValidator(listed)]
+Text = Annotated[str, BeforeValidator(text)]
+Number = Annotated[FiniteFloat, BeforeValidator(text)]
+InputPath = Annotated[Path, BeforeValidator(_path)]
+MethodOrModel = Annotated[str | Path, BeforeValidator(_model)]
+Date = Annotated[date, parsed(parse_date)]
+PastDate = Annotated[date, parsed(_past_date)]
+PastYear = Annotated[int, parsed(_past_year)]
+Metres = Annotated[float, parsed(parse_length_m, "m", "ft", "in")]
+MetresOrZero = Annotated[float, parsed(parse_allowance_m, "m", "mm", "in")]
+SquareMetres = Annotated[float, parsed(_area_m2, "m2", "ft2")]
+PricePerSquareMetre = Annotated[FiniteFloat, parsed(_price_per_m2, "/m2", "/ft2")]
+Origin = Annotated[tuple[float, float], BeforeValidator(_origin_deg)]
+History = Annotated[dict[int, str], BeforeValidator(_history)]

@@ -1,0 +1,112 @@
+"""Why a survey, a gauge or a rating may not describe the deck as it is today."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+
+from deckwave.assessment.summary import ConditionFacts, Facts, SurveyFacts
+from deckwave.condition.methods import AGE_ONLY, PAPER
+from deckwave.cracks.model import growth
+from deckwave.cracks.results.summary import GaugeSummary
+from deckwave.notices import Notice
+from deckwave.phrases import counted
+
+USUAL_INSPECTION_YEARS = 2
+NO_REFERENCE = Notice(
+    "no sound concrete was found to compare with, so all of it may be delaminated; "
+    "test a sound area and give it as `reference`",
+    "no_reference",
+)
+NOT_FOUND_AGAIN = Notice(
+    "the next survey misses most of this: it was repaired, or that is other ground and needs a `location`",
+    "not_found_again",
+)
+NO_INITIAL_WIDTH = Notice(
+    "with no `initial_width`, the limit is compared with the gauge's own readings, not the crack's width",
+    "no_initial_width",
+)
+
+
+@dataclass(frozen=True)
+class Crack:
+    """One gauge, and what the rules ask of it."""
+
+    name: str
+    gauge: GaugeSummary
+    on_deck: bool
+    is_opening: bool
+    is_past_limit: bool
+    # A gauge's zero is wherever it was fixed, so its readings alone cannot show a crack past a limit.
+    lacks_initial_width: bool
+    is_unread: bool
+
+
+def cracks_of(facts: Facts) -> list[Crack]:
+    """A name that two gauges share says which table each is from."""
+    gauges = [(gauge, table) for table in facts["cracks"] for gauge in table["gauges"]]
+    uses, today = Counter(gauge["gauge"] for gauge, _ in gauges), date.fromisoformat(facts["assessed_on"])
+    return [
+        Crack(
+            name=f"{gauge['gauge']} ({table['label']})" if uses[gauge["gauge"]] > 1 else gauge["gauge"],
+            gauge=gauge,
+            on_deck=table["on_deck"],
+            is_opening=gauge["verdict"] in (growth.GROWING, growth.STEPPING),
+            is_past_limit="limit" in gauge and gauge["limit"]["past_it_now"],
+            lacks_initial_width="limit" in gauge and table["initial_width_mm"] is None,
+            is_unread=(today - date.fromisoformat(gauge["last_date"])).days > 365,
+        )
+        for gauge, table in gauges
+    ]
+
+
+def see_also(notices: list[Notice], whose: str) -> list[Notice]:
+    count = len(notices)
+    return [Notice(f"see also the {whose}'s {counted(count, 'warning')}", "see_also")] if count else []
+
+
+def work_since(day: str | None, condition: ConditionFacts | None) -> list[Notice]:
+    """Return any sign in the history that the deck is no longer as it was measured on that day."""
+    if not condition or not day:
+        return []
+    year, rebuilt = int(day[:4]), condition["year_rebuilt"]
+    if rebuilt and rebuilt >= year:
+        sentence = f"the bridge was rebuilt in {rebuilt}, so the deck measured may be gone"
+        return [Notice(sentence, "rebuilt_since", year=rebuilt)]
+    levels = [one["level"] for one in condition["ratings"] if one["year"] <= year][-1:]
+    levels += [one["level"] for one in condition["ratings"] if one["year"] > year]
+    if levels and levels[-1] > min(levels):
+        return [
+            Notice(f"the rating has risen since {day}, so the deck may have been repaired", "rating_risen")
+        ]
+    return []
+
+
+def about_survey(survey: SurveyFacts, condition: ConditionFacts | None) -> list[Notice]:
+    notices = [] if survey["has_sound_reference"] else [NO_REFERENCE]
+    if survey["has_overlay"]:
+        notices.append(Notice("the deck has an overlay, whose debonding sounds like delamination", "overlay"))
+    if survey["not_found_again"]:
+        notices.append(NOT_FOUND_AGAIN)
+    return notices + work_since(survey["date"], condition) + see_also(survey["warnings"], "scan")
+
+
+def about_crack(crack: Crack, condition: ConditionFacts | None) -> list[Notice]:
+    notices = [NO_INITIAL_WIDTH] if crack.lacks_initial_width else []
+    if crack.is_unread:
+        notices.append(Notice("its last reading is over a year old; read the gauge again", "old_reading"))
+    if crack.on_deck:
+        notices += work_since(crack.gauge["last_date"], condition)
+    return notices + see_also(crack.gauge["warnings"], "gauge")
+
+
+def about_rating(condition: ConditionFacts, assessed_on: str) -> list[Notice]:
+    ratings, model, notices = condition["ratings"], condition["model"], []
+    if ratings and (years := int(assessed_on[:4]) - ratings[-1]["year"]) > USUAL_INSPECTION_YEARS:
+        sentence = f"the latest rating is {years} years old; add any later ones"
+        notices.append(Notice(sentence, "old_rating", years=years))
+    if model and model["method"] in (PAPER, AGE_ONLY):
+        sentence = f"the {model['method']} method goes by age, and does not start from this deck's rating"
+        notices.append(Notice(sentence, "by_age_alone"))
+    return notices

@@ -1,0 +1,1 @@
+"""BRIDGE.toml, which names one bridge's inputs and their options."""

@@ -34,12 +34,6 @@ TABLE_6 = np.array(
 TABLE_6_GRADES = [1.19, 1.47, 1.52, 1.58, 1.65, 1.58, 1.67, 1.63, 1.81, 2.30, 2.26]
 
 
-@pytest.fixture
-def torch():
-    pytest.importorskip("onnxruntime")
-    return pytest.importorskip("torch", reason='needs the extra "deep"')
-
-
 def history(letters, **columns):
     """One bridge, built in 2000 unless told otherwise, and graded yearly from then."""
     levels = [np.nan if letter == "-" else float("EDCBA".index(letter)) for letter in letters]
@@ -197,7 +191,8 @@ def test_scores_of_sequences_match_the_plain_measures():
 
 @pytest.mark.parametrize("cell", CELLS)
 @pytest.mark.parametrize("has_factors", [True, False])
-def test_onnx_equals_torch(torch, cell, has_factors):
+@pytest.mark.deep
+def test_onnx_equals_torch(cell, has_factors):
     rows = simulated(years=[2019]).rows
     rows = rows if has_factors else rows.drop(columns=["salted", "width_m"])
     fitted = fitting.fit(Inventory(rows), Settings(cell, epochs=15), device="cpu")
@@ -208,7 +203,10 @@ def test_onnx_equals_torch(torch, cell, has_factors):
 
 
 @pytest.mark.parametrize("cell", ["lstm", "gru"])
-def test_plain_cells_equal_torchs_own(torch, cell):
+@pytest.mark.deep
+def test_plain_cells_equal_torchs_own(cell):
+    import torch
+
     from deckwave.condition.paper.network import Network
 
     torch.manual_seed(0)
@@ -220,7 +218,8 @@ def test_plain_cells_equal_torchs_own(torch, cell):
     torch.testing.assert_close(ours(factors), ours.head(theirs(factors[:, None].expand(6, 11, 3))[0]))
 
 
-def test_it_learns_what_salt_does_to_a_deck_never_inspected(torch):
+@pytest.mark.deep
+def test_it_learns_what_salt_does_to_a_deck_never_inspected():
     calls = []
     fitted = fitting.fit(simulated(), Settings(epochs=50), device="cpu", progress=lambda *c: calls.append(c))
     new = pd.DataFrame({"salted": ["yes", "no"], "year_built": 2000.0})
@@ -231,22 +230,25 @@ def test_it_learns_what_salt_does_to_a_deck_never_inspected(torch):
     assert card["held_out"]["loss"] < card["held_out"]["age_only_loss"]
     assert card["validation"]["loss"] == pytest.approx(min(card["losses"]["validation"]), abs=2e-4)
     assert calls[-1] == ("Training", 50, 50)
-    assert [warning[:14] for warning in card["warnings"]] == ["only 200 decks"]
+    assert [(one.code, one.values) for one in fitted.card["warnings"]] == [("few_decks", {"decks": 200})]
 
 
-def test_it_warns_of_ages_never_seen_and_of_no_skill(torch):
+@pytest.mark.deep
+def test_it_warns_of_ages_never_seen_and_of_no_skill():
     young = Inventory(simulated(400).rows.query("year - year_built < 18"))
     unseen, unskilled = fitting.fit(young, Settings(epochs=1), device="cpu").card["warnings"]
     assert "rated at 18-19, 20+ years" in unseen
     assert "no better than age alone" in unskilled
 
 
-def test_massachusetts_is_forecast_better_than_by_age_alone(torch, condition_data):
+@pytest.mark.deep
+def test_massachusetts_is_forecast_better_than_by_age_alone(condition_data):
     fitted = fitting.fit(read([condition_data / "MA_panel_2000_2016.csv.gz"]), Settings(), device="cpu")
     assert fitted.card["held_out"]["similarity"] > fitted.card["held_out"]["age_only_similarity"] > 0.65
 
 
-def test_grades_and_ratings_give_the_same_model(torch):
+@pytest.mark.deep
+def test_grades_and_ratings_give_the_same_model():
     ratings = simulated()
     lettered = replace(
         ratings, rows=ratings.rows.assign(deck=ratings.rows["deck"].clip(4, 8) - 4), scale=GRADES
@@ -255,7 +257,8 @@ def test_grades_and_ratings_give_the_same_model(torch):
     assert first.graph == second.graph
 
 
-def test_unusable_inventories_are_refused(torch):
+@pytest.mark.deep
+def test_unusable_inventories_are_refused():
     rows = simulated().rows
     for table, cause in [
         (rows.drop(columns="year_built"), "no bridge has a year built"),
@@ -268,7 +271,8 @@ def test_unusable_inventories_are_refused(torch):
             fitting.fit(Inventory(table), Settings())
 
 
-def test_ablations_change_one_setting_at_a_time(torch):
+@pytest.mark.deep
+def test_ablations_change_one_setting_at_a_time():
     table = comparison.ablations(simulated(60), device="cpu", splits=2, epochs=2)
     assert table["cell"].tolist() == ["ln-lstm", "lstm", "gru", *["ln-lstm"] * 5]
     assert table["size"].tolist() == [5, 5, 5, 10, 16, 5, 5, 5]

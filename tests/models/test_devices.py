@@ -15,6 +15,7 @@ from deckwave.models.graph import GraphWriter, model_bytes
 from deckwave.models.runtime import CPU, CUDA, CudaRunner, OnnxRunner
 
 ROWS = np.random.default_rng(0).normal(size=(300, 7)).astype(np.float32)
+NETWORKS = [pytest.param(name, marks=pytest.mark.deep) for name in ("cnn1d", "AlexNet", "ResNet-18")]
 
 
 def install(monkeypatch, *wheels):
@@ -151,7 +152,7 @@ def test_the_husk_that_removing_one_wheel_leaves(monkeypatch, run):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("name", ["relative", "paper-svm", "cnn1d", "AlexNet", "ResNet-18"])
+@pytest.mark.parametrize("name", ["relative", "paper-svm", *NETWORKS])
 def test_every_node_runs_on_cuda_and_matches_the_cpu(name, tmp_path, monkeypatch, cuda):
     if name in ("relative", "paper-svm"):
         model = ModelFile.open(name)
@@ -169,6 +170,7 @@ def test_every_node_runs_on_cuda_and_matches_the_cpu(name, tmp_path, monkeypatch
 
 
 @pytest.mark.gpu
+@pytest.mark.deep
 def test_training_and_scanning_on_cuda(simulated, tmp_path, cuda):
     if not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("torch has no CUDA")

@@ -3,6 +3,7 @@ import pytest
 
 import deckwave as dw
 
+pytestmark = pytest.mark.deep
 torch = pytest.importorskip("torch", reason='needs the extra "deep"')
 
 from matplotlib import cbook  # noqa: E402

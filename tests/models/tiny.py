@@ -1,13 +1,17 @@
 """Networks small enough to train in a test, and model files of untrained ones."""
 
 import numpy as np
-import torch
-from safetensors.torch import save_file
+import pytest
 
-from deckwave.models import networks
 from deckwave.models.export import Trained, serialise
 from deckwave.models.file import ModelFile
-from deckwave.models.network_export import network_graph
+
+torch = pytest.importorskip("torch", reason='needs the extra "deep"')
+
+from safetensors.torch import save_file  # noqa: E402
+
+from deckwave.models import networks  # noqa: E402
+from deckwave.models.network_export import network_graph  # noqa: E402
 
 PIXELS = networks.IMAGE_SIDE**2
 

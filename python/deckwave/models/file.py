@@ -66,9 +66,8 @@ class ModelFile:
                     raise ModelError(f"it is larger than the limit of {MAX_MODEL_BYTES >> 20} MiB")
                 content = path.read_bytes()
             except OSError as error:
-                raise ModelError(
-                    f"{error.strerror}; give an .onnx file or one of {', '.join([*shipped, *also])}"
-                ) from None
+                names = ", ".join([*shipped, *also])
+                raise ModelError(f"{error.strerror}; give an .onnx file or one of {names}") from None
         return cls(content, str(model))
 
     def save(self, path: Path) -> None:

@@ -52,24 +52,22 @@ class GraphWriter:
         """Add a node with `count` outputs and return their names."""
         first = f"{operator.lower()}{len(self.graph.node)}"
         outputs = [first, *(f"{first}_{place}" for place in range(1, count))]
-        inputs = [
-            operand or "" if isinstance(operand, str | None) else self.constant(operand)
-            for operand in operands
-        ]
+        inputs = [self._name_of(operand) for operand in operands]
         while inputs and not inputs[-1]:
             inputs.pop()
         self.graph.node.append(helper.make_node(operator, inputs, outputs, **attributes))
         return outputs
 
+    def _name_of(self, operand: Any) -> str:
+        if operand is None:
+            return ""
+        return operand if isinstance(operand, str) else self.constant(operand)
+
 
 def model_bytes(graph: onnx.GraphProto, metadata: dict[str, str] | None = None) -> bytes:
     """Return a graph as a checked ONNX model. Each key of `metadata` is stored as `deckwave.KEY`."""
-    model = helper.make_model(
-        graph,
-        producer_name="deckwave",
-        ir_version=IR_VERSION,
-        opset_imports=[helper.make_opsetid("", OPSET)],
-    )
+    opsets = [helper.make_opsetid("", OPSET)]
+    model = helper.make_model(graph, producer_name="deckwave", ir_version=IR_VERSION, opset_imports=opsets)
     helper.set_model_props(model, {f"deckwave.{key}": value for key, value in (metadata or {}).items()})
     onnx.checker.check_model(model)
     return bytes(model.SerializeToString())

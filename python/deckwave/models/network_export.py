@@ -46,9 +46,8 @@ class _Writer(GraphWriter):
                 image = node("Reshape", pixels, np.array([-1, IMAGE_SIDE, IMAGE_SIDE, 3], np.int64))
                 return node("Transpose", image, perm=[0, 3, 1, 2])
             case Residual():
-                return node(
-                    "Relu", node("Add", self.layer(layer.branch(), x), self.layer(layer.downsample, x))
-                )
+                branch, shortcut = self.layer(layer.branch(), x), self.layer(layer.downsample, x)
+                return node("Relu", node("Add", branch, shortcut))
             case nn.Conv1d():
                 return node("Conv", x, layer.weight[:, :, None], layer.bias, **_window(layer))
             case nn.Conv2d():

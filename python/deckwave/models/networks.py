@@ -43,9 +43,8 @@ class Colours(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        table = (torch.tensor(_core.VIRIDIS) / 255 - torch.tensor(IMAGENET_MEAN)) / torch.tensor(
-            IMAGENET_SPREAD
-        )
+        mean, spread = torch.tensor(IMAGENET_MEAN), torch.tensor(IMAGENET_SPREAD)
+        table = (torch.tensor(_core.VIRIDIS) / 255 - mean) / spread
         self.register_buffer("table", table, persistent=False)
 
     def forward(self, rows: Tensor) -> Tensor:

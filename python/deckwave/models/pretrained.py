@@ -40,22 +40,23 @@ def find_weights(source: str) -> Path:
         ) from None
 
 
+def _is_of_the_body(key: str) -> bool:
+    """The last layer is replaced, and older files lack the batch counters."""
+    return not key.startswith(("fc.", "classifier.6.")) and not key.endswith("num_batches_tracked")
+
+
 def pretrained_network(path: Path) -> tuple[str, nn.Sequential]:
     """Return the name of the network that the weights fit, and that network with a new last layer."""
     try:
         tensors = load_file(path)
     except (SafetensorError, OSError) as error:
         raise InputError(f"{path}: cannot be read as safetensors ({error}); {_CONVERT}") from None
+    body = {key: tensor for key, tensor in tensors.items() if _is_of_the_body(key)}
     for name, build in IMAGE_NETWORKS.items():
         with torch.device("meta"):
-            shapes = {key: tensor.shape for key, tensor in build()[:-1].state_dict().items()}
-        # Older files lack the batch counters. A deeper ResNet holds all of ResNet-18's tensors, and more.
-        body = {
-            key: tensor
-            for key, tensor in tensors.items()
-            if not key.startswith(("fc.", "classifier.6.")) and not key.endswith("num_batches_tracked")
-        }
-        wanted = {key: shape for key, shape in shapes.items() if not key.endswith("num_batches_tracked")}
+            own = build()[:-1].state_dict()
+        # Equal, because a deeper ResNet holds all of ResNet-18's tensors, and more.
+        wanted = {key: tensor.shape for key, tensor in own.items() if _is_of_the_body(key)}
         if {key: tensor.shape for key, tensor in body.items()} == wanted:
             if not all(tensor.isfinite().all() for tensor in body.values()):
                 raise InputError(f"{path}: holds weights that are not finite; fetch it again")

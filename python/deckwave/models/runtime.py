@@ -56,10 +56,8 @@ class OnnxRunner:
             model.core.check_self_test(self.predict(example)[0])
 
     def _checked_width(self) -> int:
-        ends = [
-            (end.name, end.shape[1:]) for end in (*self.session.get_inputs(), *self.session.get_outputs())
-        ]
-        match ends:
+        ends = *self.session.get_inputs(), *self.session.get_outputs()
+        match [(end.name, end.shape[1:]) for end in ends]:
             case [("input", [int(width)]), ("probability", [1])] if 0 < width <= 1 << 24:
                 return width
         raise ModelError("it is damaged: its graph does not lead from 'input' to 'probability'")

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from deckwave.errors import DeviceError, ModelError
 from deckwave.models.devices import check_device, import_onnxruntime, installed_wheels, wheel_conflict
+from deckwave.notices import Notice
 
 CUDA = "CUDAExecutionProvider"
 CPU = "CPUExecutionProvider"
@@ -74,9 +75,8 @@ class CudaSession(Session):
             runtime.preload_dlls()
         missing = re.findall(r"Failed to load (\S+):", printed.getvalue())
         runtime.set_default_logger_severity(4)
-        start = partial(
-            runtime.InferenceSession, content, providers=[(CUDA, CUDA_OPTIONS)], enable_fallback=0
-        )
+        providers = [(CUDA, CUDA_OPTIONS)]
+        start = partial(runtime.InferenceSession, content, providers=providers, enable_fallback=0)
         cause = "its provider did not start, so there may be no NVIDIA GPU or driver"
         try:
             session = start(options)
@@ -117,7 +117,7 @@ def try_cuda(device: str, open_on_cuda: Callable[[], Opened]) -> Opened | None:
         try:
             return open_on_cuda()
         except DeviceError as error:
-            warnings.warn(f"running on the CPU. {error}", stacklevel=3)
+            warnings.warn(Notice(f"running on the CPU. {error}", "running_on_cpu"), stacklevel=3)
     return None
 
 
@@ -144,8 +144,6 @@ class NumpySession(Session):
 def open_portable_session(content: bytes, device: str = "auto") -> Session:
     """As `open_session`, but without ONNX Runtime the CPU still serves, more slowly."""
     check_device(device)
-    return (
-        open_session(content, device)
-        if device == "cuda" or find_spec("onnxruntime")
-        else NumpySession(content)
-    )
+    if device == "cuda" or find_spec("onnxruntime"):
+        return open_session(content, device)
+    return NumpySession(content)

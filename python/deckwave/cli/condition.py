@@ -14,6 +14,7 @@ from deckwave.phrases import counted
 if TYPE_CHECKING:
     from deckwave.condition import Inventory
     from deckwave.condition.paper.settings import PaperOptions
+    from deckwave.condition.results.summary import TrainingSummary
 
 app = typer.Typer(no_args_is_help=True, help="Inventories: forecast deck ratings.")
 
@@ -177,13 +178,18 @@ def train(
         )
     model.save(output)
     card = model.describe()
-    facts = {key: card[key] for key in ("method", "trained_on", "factors", "held_out")}
-    facts |= {"runtime": model.runtime, "model": str(output)}
-    summary = facts | {
+    summary: TrainingSummary = {
+        "method": model.method,
+        "trained_on": card["trained_on"],
+        "factors": card["factors"],
+        "held_out": card["held_out"],
+        "runtime": model.runtime,
+        "model": str(output),
         "rows_left_out": inventory.reasons_left_out(),
         "warnings": [*inventory.notices, *about_the_training(model)],
-        "errors": inventory.errors,
+        "errors": list(inventory.errors),
     }
+    facts = {key: fact for key, fact in summary.items() if key not in ("rows_left_out", "warnings", "errors")}
     finish(summary, [], lambda: print_facts(facts), as_json=as_json)
 
 

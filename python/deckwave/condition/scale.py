@@ -61,7 +61,7 @@ class Scale:
     def merging(self, source: str) -> NDArray[np.float64]:
         """Return the matrix (source's levels, own levels) that puts chances on this scale."""
         own = self.levels_of(np.arange(float(Scale(source).levels)), source)
-        return np.eye(self.levels)[own.astype(int)]
+        return np.asarray(np.eye(self.levels)[own.astype(int)])
 
     def takes(self, source: str) -> bool:
         return source == self.name or (self.name == GRADES and bool(self.cuts))

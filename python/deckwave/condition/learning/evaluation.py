@@ -76,7 +76,7 @@ def score(
     chances = {key: np.vstack(parts) for key, parts in found.items()}
     table = scores.table(chances, truth, scale, MARKOV)
     summary: EvaluationSummary = {
-        **FORMAT.heading(),
+        **FORMAT.heading(),  # type: ignore[typeddict-item]  # mypy wants the optional keys too
         "method": name,
         "scale": scale.name,
         "bridges": len(truth),
@@ -143,7 +143,7 @@ def ablations(
     cuts = options.get("cuts") or DEFAULT_CUTS
     table = comparison.ablations(inventory, cuts=cuts, device=device, seed=seed, progress=progress)
     summary: EvaluationSummary = {
-        **FORMAT.heading(),
+        **FORMAT.heading(),  # type: ignore[typeddict-item]  # mypy wants the optional keys too
         "scores": table.to_dict("records"),
         "files": list(inventory.files),
         "warnings": list(inventory.notices),

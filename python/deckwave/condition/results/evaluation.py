@@ -58,7 +58,7 @@ class Evaluation:
         ['scores.csv', 'calibration.png', 'summary.json']
         """
         picture: Writers = {"calibration.png": lambda path: self.plot().savefig(path)}
-        writers = {
+        writers: Writers = {
             "scores.csv": partial(write_csv, self.scores),
             **(picture if "calibration" in self.summary else {}),
             SUMMARY: partial(write_json, self.summary),

@@ -82,7 +82,7 @@ class Forecast:
         return {
             "forecast.csv": partial(write_large_csv, self.table),
             "ranking.csv": partial(write_large_csv, self.ranking),
-            "ranking.xlsx": partial(write_workbook, self._sheets()),
+            "ranking.xlsx": self._write_workbook,
             "network.csv": partial(write_csv, self.network),
             "left_out.csv": partial(write_large_csv, self.left_out),
             "network.png": lambda path: self.plot().savefig(path),
@@ -103,13 +103,19 @@ class Forecast:
         files = map(Path, self.summary["files"])
         return FORMAT.at(folder, self.sources, also_read=files, replace=replace).save(self.writers())
 
-    def _sheets(self) -> dict[str, pd.DataFrame]:
+    def _write_workbook(self, path: Path) -> None:
+        from xlsxwriter.exceptions import FileCreateError
+
         summary, count = self.summary, len(self.ranking)
         name = "Ranking" if count <= MOST_WORKBOOK_BRIDGES else f"First {MOST_WORKBOOK_BRIDGES} of {count}"
         lines = [f"scenario: {summary['scenario']}", f"method: {summary['model']['method']}"]
         lines += [*summary["errors"], *left_out_notices(summary["rows_left_out"]), *summary["warnings"]]
         about = pd.DataFrame({"notes": lines})
-        return {name: self.ranking[:MOST_WORKBOOK_BRIDGES], "Network": self.network, "Notes": about}
+        sheets = {name: self.ranking[:MOST_WORKBOOK_BRIDGES], "Network": self.network, "Notes": about}
+        try:
+            write_workbook(sheets, path)
+        except FileCreateError as error:  # XlsxWriter's wrapping of an OSError, such as a full disk
+            raise error.args[0] from None
 
     def _life_writers(self) -> Writers:
         """The paper's table and plot, where that is the method."""

@@ -1,4 +1,4 @@
-"""What `summary.json` holds for a forecast and for an evaluation."""
+"""What `summary.json` holds for a forecast and for an evaluation, and what training reports."""
 
 from typing import NotRequired, TypedDict
 
@@ -49,6 +49,20 @@ class ForecastSummary(ResultHeading):
     network: list[NetworkYear]
     factors: dict[str, float]
     files: list[str]
+    warnings: list[Notice]
+    errors: list[str]
+
+
+class TrainingSummary(TypedDict):
+    """`held_out` is as on the model's card, and `model` is its path."""
+
+    method: str
+    trained_on: TrainedOn
+    factors: list[str]
+    held_out: object
+    runtime: str
+    model: str
+    rows_left_out: dict[str, int]
     warnings: list[Notice]
     errors: list[str]
 

@@ -95,7 +95,8 @@ def about_survey(survey: SurveyFacts, condition: ConditionFacts | None) -> list[
 def about_crack(crack: Crack, condition: ConditionFacts | None) -> list[Notice]:
     notices = [NO_INITIAL_WIDTH] if crack.lacks_initial_width else []
     if crack.is_unread:
-        notices.append(Notice("its last reading is over a year old; read the gauge again", "old_reading"))
+        sentence = "its last reading is over a year old, and these figures are as of then; read it again"
+        notices.append(Notice(sentence, "old_reading"))
     if crack.on_deck:
         notices += work_since(crack.gauge["last_date"], condition)
     return notices + see_also(crack.gauge["warnings"], "gauge")

@@ -15,7 +15,7 @@ Growth = Literal["grown", "no clear growth", "cannot tell"]
 
 
 class Patch(TypedDict):
-    id: int
+    id: str
     deck: str
     grid: str
     defect_m2: float

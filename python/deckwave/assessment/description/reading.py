@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from deckwave.assessment.description.table import cause_of
+from deckwave.assessment.description.keys import cause_of
 from deckwave.assessment.description.tables import Description
 from deckwave.assessment.description.values import BACKSLASHES
 from deckwave.errors import InputError

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from deckwave import units
 from deckwave.assessment.description import values
-from deckwave.assessment.description.table import Table
+from deckwave.assessment.description.keys import Table
 from deckwave.assessment.description.values import InputPath, Several, Text, parsed
 from deckwave.condition.methods.history import MOST_YEARS
 from deckwave.cracks.results.fitting import horizon_days

@@ -1,5 +1,7 @@
 """Bytes to text, and the files that a folder stands for."""
 
+from pathlib import Path
+
 import pytest
 
 from deckwave.errors import InputError
@@ -57,3 +59,21 @@ def test_results_in_a_folder_are_not_read_back(tmp_path):
     (tmp_path / "wall.csv").write_text("time,width_mm\n")
     assert files.each_file([tmp_path], lambda path: path.name) == (["wall.csv"], [])
     assert files.each_file([forecast], lambda path: path.name) == (["forecast.csv"], [])
+
+
+@pytest.mark.parametrize("from_inside", [False, True])
+def test_a_result_named_among_several_files_is_passed_over(tmp_path, monkeypatch, from_inside):
+    results = ResultFormat("cracks forecast", 1, ("forecast.csv",)).at(tmp_path, [])
+    results.save({"forecast.csv": lambda path: path.write_text("time,upper_mm\n")})
+    (tmp_path / "wall.csv").write_text("time,width_mm\n")
+    monkeypatch.chdir(tmp_path)
+    named = sorted((Path() if from_inside else tmp_path).glob("*.csv"))
+    found, (error,) = files.each_file(named, lambda path: path.name)
+    assert found == ["wall.csv"]
+    assert error.startswith(f"{named[0]}: is deckwave's own result")
+
+
+def test_a_damaged_record_of_results_does_not_stop_named_files(write):
+    write(b"{", ".deckwave.json")
+    named = [write(b"time,width_mm\n", name) for name in ("pier.csv", "wall.csv")]
+    assert files.each_file(named, lambda path: path.name) == (["pier.csv", "wall.csv"], [])

@@ -5,7 +5,8 @@ import os
 import re
 import stat
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -129,33 +130,36 @@ def each_file(
 ) -> tuple[list[Read], list[str]]:
     """Read each file once, a folder standing for its files. Return what was read, and the others' errors.
 
-    If none can be read, this raises.
+    Deckwave's own results are passed over: silently in a folder, and with an error if named among several.
+    If no file can be read, this raises.
     """
-    results: list[Read] = []
+    from deckwave.io.results import result_files  # which reading one record need not load
+
+    named, results_in = list(paths), cache(result_files)
+    found: list[Read] = []
     errors, seen = [], {path.resolve() for path in besides}
-    for given in paths:
+    for given in named:
         with naming(given):
-            inside = (
-                [path for path in _inputs(given) if path.resolve() not in seen] if given.is_dir() else [given]
-            )
+            inside = [given]
+            if given.is_dir():
+                others = sorted(set(given.iterdir()) - results_in(given))
+                inside = [path for path in others if _is_visible_file(path) and path.resolve() not in seen]
+        with suppress(InputError, OSError):  # a folder's unreadable record must not stop a named file
+            if len(named) > 1 and given in results_in(given.parent):
+                errors.append(f"{given}: is deckwave's own result, so it was not read; leave it out")
+                continue
         for path in inside:
             try:
-                if path.resolve() not in seen or not results:
-                    results.append(read(path))
+                if path.resolve() not in seen or not found:
+                    found.append(read(path))
             except InputError as error:
                 errors.append(str(error))
             seen.add(path.resolve())
-    if not results:
-        raise InputError(
-            "\n".join(errors[:10])
-            or "the folder holds no files, or only deckwave's results; name the files to read"
-        )
-    return results, errors
+    if not found:
+        empty = "the folder holds no files, or only deckwave's results; name the files to read"
+        raise InputError("\n".join(errors[:10]) or empty)
+    return found, errors
 
 
-def _inputs(folder: Path) -> list[Path]:
-    """Return a folder's files, but for hidden ones and the results of a deckwave command."""
-    from deckwave.io.results import result_files  # which reading one record need not load
-
-    found = set(folder.iterdir()) - result_files(folder)
-    return sorted(path for path in found if not (HIDDEN.fullmatch(path.name) or path.is_dir()))
+def _is_visible_file(path: Path) -> bool:
+    return not (HIDDEN.fullmatch(path.name) or path.is_dir())

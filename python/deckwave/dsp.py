@@ -4,18 +4,14 @@ float32, float64 and int16 samples are read in place, at any stride, with the GI
 types are converted to float64 first. A batch uses every core unless `threads` gives a number.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from deckwave import _core
 from deckwave.errors import InputError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
 
 __all__ = [
     "FEATURE_NAMES",

@@ -71,9 +71,8 @@ def parse_date(day: datetime.date | str) -> datetime.date:
     try:
         return datetime.date.fromisoformat(str(day).strip()[:10].replace("/", "-"))
     except ValueError:
-        raise InputError(
-            f"'{day}' could be read more than one way, or is no date; write it as 2026-05-31"
-        ) from None
+        remedy = "write it as 2026-05-31"
+        raise InputError(f"'{day}' could be read more than one way, or is no date; {remedy}") from None
 
 
 def parse_origin_deg(text: str) -> tuple[float, float]:

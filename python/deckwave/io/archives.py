@@ -15,8 +15,6 @@ from typing import IO
 from deckwave.errors import InputError
 from deckwave.io import files, limits
 
-SUFFIXES = (".zip", ".gz")
-
 # A ZipFile locks its reads, but not its count of open members.
 _LOCK = threading.Lock()
 
@@ -38,8 +36,7 @@ def on_disk(path: Path) -> Path:
 
 def members(path: Path) -> list[str]:
     """Return the paths of a zip's files, less hidden ones."""
-    names = _opened(path)[1]
-    return [name for name in names if not any(map(files.HIDDEN.fullmatch, name.split("/")))]
+    return [name for name in _opened(path)[1] if not any(map(files.HIDDEN.fullmatch, name.split("/")))]
 
 
 def _opened(path: Path) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:

@@ -1,7 +1,6 @@
 """Opening files: size limits, text decoding, and errors that name the file."""
 
 import errno
-import os
 import re
 import stat
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -52,11 +51,6 @@ def damage(kind: str) -> Iterator[None]:
             raise
         cause = " ".join(str(error).split())[:160] or type(error).__name__
         raise InputError(f"is truncated, damaged or not {kind} ({cause}); copy or save it again") from error
-
-
-def native_name(path: Path) -> str | bytes:
-    """Return a path as a C library takes it, even if it is not valid UTF-8."""
-    return str(path) if os.name == "nt" else os.fsencode(path)
 
 
 def check_file(path: Path, max_bytes: int | None = None) -> int:

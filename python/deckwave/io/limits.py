@@ -41,6 +41,5 @@ def check_unpacked(size: int, packed_size: int, max_bytes: int = MAX_UNPACKED_BY
     if size > max_bytes:
         raise InputError(f"unpacks to more than the limit of {max_bytes >> 30} GiB; {_SPLIT}")
     if size > max(_ANY_RATIO_BYTES, MAX_PACKING_RATIO * packed_size):
-        raise InputError(
-            f"unpacks to more than the limit of {MAX_PACKING_RATIO} times its size; save it uncompressed"
-        )
+        limit = f"{MAX_PACKING_RATIO} times its size"
+        raise InputError(f"unpacks to more than the limit of {limit}; save it uncompressed")

@@ -1,7 +1,5 @@
 """The piece of deck that each test point stands for. Ground that was not tested is in no cell."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -52,9 +50,7 @@ def cells_of(xy_m: NDArray[Any]) -> Cells:
     origin_m = xy_m.min(axis=0)  # map coordinates are too large to multiply without losing digits
     cells = _on_grid(xy_m - origin_m) or _off_grid(xy_m - origin_m)
     point[placed] = cells.point
-    return replace(
-        cells, point=point, centres_m=cells.centres_m + origin_m, polygons_m=cells.polygons_m + origin_m
-    )
+    return Cells(point, cells.centres_m + origin_m, cells.step_m, cells.areas_m2, cells.polygons_m + origin_m)
 
 
 def points_of(hits: pd.DataFrame) -> tuple[Cells, pd.DataFrame]:
@@ -122,10 +118,8 @@ def _on_grid(xy_m: NDArray[Any]) -> Cells | None:
         if cells := _in_rows(xy_m, reach_m):
             return cells
         if cells := _in_rows(xy_m[:, ::-1], reach_m):
-            polygons_m = cells.polygons_m[:, ::-1, ::-1]
-            return Cells(
-                cells.point, cells.centres_m[:, ::-1], cells.step_m[::-1], cells.areas_m2, polygons_m
-            )
+            centres_m, polygons_m = cells.centres_m[:, ::-1], cells.polygons_m[:, ::-1, ::-1]
+            return Cells(cells.point, centres_m, cells.step_m[::-1], cells.areas_m2, polygons_m)
     return None
 
 

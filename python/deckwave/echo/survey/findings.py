@@ -42,9 +42,8 @@ def read_findings(path: Path) -> pd.DataFrame:
             raise InputError("holds no findings; write sound or defect under 'finding'")
         unplaced = findings[["x_m", "y_m"]].isna().any(axis=1) & (findings["file"] == "")
         if (faulty := unplaced | (findings["x2_m"].isna() != findings["y2_m"].isna())).any():
-            raise InputError(
-                f"line {findings['line'][faulty].iloc[0]}: lacks a coordinate; give both x and y"
-            )
+            line = findings["line"][faulty].iloc[0]
+            raise InputError(f"line {line}: lacks a coordinate; give both x and y")
         return findings
 
 

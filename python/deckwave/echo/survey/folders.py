@@ -4,7 +4,6 @@ import re
 import string
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from deckwave.echo.survey import placement
@@ -33,30 +32,20 @@ def sort_out(folder: Path, names: Sequence[str], subfolders: Collection[str]) ->
     looks = 0
     for name, series in zip(names, "/".join(names).translate(_NO_DIGITS).split("/"), strict=False):
         if name in subfolders:
-            skipped += [] if files.HIDDEN.fullmatch(name) else [f"{name}/"]
+            if not files.HIDDEN.fullmatch(name):
+                skipped.append(f"{name}/")
         elif trusted.get(series) == name[-3:] and name[0] != "." and name != series:
             records.append(name)
         elif not files.HIDDEN.fullmatch(name):
             suffix = registry.suffix_of(name)
             is_record = (suffix == ".zip" or registry.has_reader(suffix)) and not registry.is_paperwork(name)
             if is_record and (looks < _MAX_LOOKS or suffix in (".zip", ".parquet")):
-                is_record = not _is_stray(folder / name, suffix)
+                is_record = not is_stray(folder / name)
                 looks += is_record
             (records if is_record else skipped).append(name)
             if is_record and suffix != ".zip":  # a zip's name says nothing of its content
                 trusted[series] = name[-3:]  # which keeps `.h5` apart from `.h4`
     return records, skipped
-
-
-def holds_records(folder: Path, names: Sequence[str]) -> bool:
-    """Return whether a folder has a record file, after a look at a few of its files."""
-    likely = (
-        name
-        for name in names
-        if registry.has_reader(registry.suffix_of(name))
-        and not (registry.is_paperwork(name) or files.HIDDEN.fullmatch(name))
-    )
-    return any(not _is_stray(folder / name, registry.suffix_of(name)) for name in islice(likely, 20))
 
 
 def stem(name: str) -> str:
@@ -67,8 +56,9 @@ def stem(name: str) -> str:
     return base
 
 
-def _is_stray(path: Path, suffix: str) -> bool:
+def is_stray(path: Path) -> bool:
     """Return whether an undamaged file plainly holds no samples. A damaged one is for the scan to report."""
+    suffix = registry.suffix_of(path.name)
     with suppress(InputError), files.naming(path):
         if suffix == ".zip":
             return bool(archives.split(path)) or len(registry.records_in_zip(path)) != 1
@@ -105,7 +95,5 @@ def _is_text_table(lines: list[str]) -> bool:
     _, (headings, *rows) = split_lines(lines, lambda rows: len(rows[0]))
     if len(headings) < 2 or any(named.is_time(heading) for heading in headings):
         return False
-    return any(
-        all(map(_WORD.match, column)) and len(set(column)) >= min(2, len(rows))
-        for column in zip(*rows, strict=False)
-    )
+    columns = zip(*rows, strict=False)
+    return any(all(map(_WORD.match, column)) and len(set(column)) >= min(2, len(rows)) for column in columns)

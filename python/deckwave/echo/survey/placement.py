@@ -18,10 +18,12 @@ _FLAGS = re.I | re.A
 _NUMBER = r"[_ =]?(-?\d{1,6}(?:[.,p]\d{1,6})?)(?!\d)(mm|cm|m|ft|in)?"
 _XY = re.compile(rf"(?<![a-z])([xy]){_NUMBER}[-_ ,]*(?!\1)[xy]{_NUMBER}", _FLAGS)
 _ODD_XY = re.compile(r"(?<![a-z])([xy])[-+_ =m]{0,2}\d.*(?<![a-z])(?!\1)[xy][-+_ =m]{0,2}\d", _FLAGS)
-_ROW_COLUMN = [
-    re.compile(rf"(?<![a-z])(?:{row})[-_ ]?(\d{{1,6}})[-_ ]*(?:{column})[-_ ]?(\d{{1,6}})(?![.,]?\d)", _FLAGS)
+_ROW_COLUMN = {
+    (row[0], column[0]): re.compile(
+        rf"(?<![a-z])(?:{row})[-_ ]?(\d{{1,6}})[-_ ]*(?:{column})[-_ ]?(\d{{1,6}})(?![.,]?\d)", _FLAGS
+    )
     for row, column in (("r|row", "c|col|column"), ("l|line", "p|pt|point"))
-]
+}
 _CELL = re.compile(r"(?<![a-z0-9])([ab]?[a-z])([-_ ]?)(\d{1,4}(?:\.\d{1,6})?)(?=[a-z]?(?![a-z0-9]))", _FLAGS)
 _REPEAT_LETTERS = "RHT"  # repeat or run, hit, take or test
 # Stamps are times or serial numbers before the place. These patterns take ever more of a name for one.
@@ -131,24 +133,20 @@ def _gaps(values: set[Number]) -> set[Number]:
 def _steps(xs: set[Number], ys: set[Number], may_be_lengths: bool) -> tuple[Number, Number] | None:
     """Return what one spacing adds to x and to y, or None if the names leave it open."""
     whole = all(value.denominator == 1 for value in xs | ys)
+    # The steps if the names count columns and rows, rather than measure them.
+    counted = (_count_step(xs, ys), _count_step(ys, xs)) if whole else None
     if not may_be_lengths:
-        return _count_steps(xs, ys) if whole else None
-    gaps = _gaps(xs) | _gaps(ys)
-    if not gaps:
-        return _count_steps(xs, ys) if whole else (1, 1)
+        return counted
+    if not (gaps := _gaps(xs) | _gaps(ys)):
+        return counted or (1, 1)
     step = _divisor(gaps)
     # Two values alone may lie either side of a gap; three or more show their axis's own step.
     shown = {_divisor(_gaps(values)) for values in (xs, ys) if len(values) > 2}
     if whole and not shown and _divisor(xs | ys) <= 2:
-        return _count_steps(xs, ys)
+        return counted
     if whole and step <= 2 and shown <= {1, 2} and min(gaps) < 10:
-        return _count_steps(xs, ys)
+        return counted
     return (step, step) if step in gaps and shown <= {step} else None
-
-
-def _count_steps(xs: set[Number], ys: set[Number]) -> tuple[Number, Number]:
-    """Return the steps of names that count columns and rows, rather than measure them."""
-    return _count_step(xs, ys), _count_step(ys, xs)
 
 
 def _count_step(values: set[Number], others: set[Number]) -> Number:
@@ -165,7 +163,6 @@ def _without_stamps(named: dict[int, _Named], notices: list[Notice]) -> dict[int
     """A serial number or a time before each name does not make a grid of every file."""
     if not _stamped(named):
         return named
-    stripped = named
     for stamp in _STAMPS:
         stripped = {i: (_tidy(stamp.sub("", point[0])), *point[1:]) for i, point in named.items()}
         if not _stamped(stripped):
@@ -207,11 +204,7 @@ def _parse(stems: Sequence[str], notices: list[Notice]) -> dict[int, _Named]:
     if "\N{MINUS SIGN}" in letters_used:
         stems = [stem.replace("\N{MINUS SIGN}", "-") for stem in stems]
     has_xy = "x" in letters_used and "y" in letters_used
-    patterns = [
-        pattern
-        for pattern, (row, column) in zip(_ROW_COLUMN, (("r", "c"), ("l", "p")), strict=True)
-        if row in letters_used and column in letters_used
-    ]
+    patterns = [each for pair, each in _ROW_COLUMN.items() if all(letter in letters_used for letter in pair)]
     # Names are kept as tuples of text: a match for each would keep the garbage collector busy.
     coordinates = {
         index: (match.string[: match.start()], *match.groups())
@@ -268,9 +261,8 @@ def _cell_part(names: list[_Pieces]) -> int | None:
     """In `S1_B4` or `B4_r2` two parts look like a place. Return the one that is, if the folder shows it."""
     parts = [{"".join(name[at : at + 3]).upper() for name in names} for at in range(1, len(names[0]), 4)]
     letters = [{cell.rstrip("-_ .0123456789") for cell in part} for part in parts]
-    left = [i for i, seen in enumerate(letters) if len(seen) > 1]
-    if not left:
-        left = [i for i, seen in enumerate(letters) if i == 0 or not seen <= set(_REPEAT_LETTERS)]
+    varied = [i for i, seen in enumerate(letters) if len(seen) > 1]
+    left = varied or [i for i, seen in enumerate(letters) if i == 0 or not seen <= set(_REPEAT_LETTERS)]
     if len(left) > 1:
         left = [i for i in left if "A" in letters[i]] or left
     if len(left) > 1:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,14 +21,11 @@ from deckwave.echo.survey.survey import Survey as Survey
 from deckwave.errors import InputError, NoRecordsError, first_few
 from deckwave.io import archives, files
 from deckwave.io.waveforms import registry
-from deckwave.io.waveforms.registry import checked_rate
 from deckwave.notices import Notice
 from deckwave.phrases import counted
 from deckwave.units import parse_length_m, positive
 
 TABLE_NAMES = ("hits.csv", "hits.xlsx")
-
-_Columns = dict[str, list[str] | NDArray[np.float64]]
 
 
 class Listing(NamedTuple):
@@ -61,7 +59,6 @@ class ReadOptions:
     @classmethod
     def parse(
         cls,
-        *,
         spacing: str | float | None = None,
         sample_rate_hz: float | None = None,
         channel: str | None = None,
@@ -69,34 +66,24 @@ class ReadOptions:
         wave_speed_m_s: float | None = None,
     ) -> "ReadOptions":
         """Return the options from `read_survey`'s arguments, in which a length may be text such as `2ft`."""
-        return cls(
-            _positive_or_none("spacing", spacing),
-            checked_rate(sample_rate_hz),
-            channel,
-            _positive_or_none("thickness", thickness),
-            wave_speed_m_s,
-        )
+        rate_hz = registry.checked_rate(sample_rate_hz)
+        return cls(_in_metres(spacing), rate_hz, channel, _in_metres(thickness), wave_speed_m_s)
 
     def read(self, path: str | os.PathLike[str]) -> Survey:
         """Return the hits of a survey table, a folder or one record file."""
         survey = _open(Path(path), self.spacing)
         stated = {"thickness_m": self.thickness, "wave_speed_m_s": self.wave_speed_m_s}
         given = {column: value for column, value in stated.items() if value}
-        overruled = [
-            Notice(
-                f"the table's own {column} was used where it has one, not the {value:g} given",
-                "table_overrules",
-                column=column,
-                given=value,
-            )
-            for column, value in given.items()
-            if ((survey.hits[column] / value - 1).abs() > 1e-3).any()
-        ]
+        notices = list(survey.warnings)
+        for column, value in given.items():
+            if ((survey.hits[column] / value - 1).abs() > 1e-3).any():
+                text = f"the table's own {column} was used where it has one, not the {value:g} given"
+                notices.append(Notice(text, "table_overrules", column=column, given=value))
         hits = survey.hits.fillna(given) if given else survey.hits
         with files.naming(survey.source):
             stated_thickness_hz(hits)  # refuses what no deck has, before any record is read
-        rate_hz, notices = checked_rate(self.sample_rate_hz), (*survey.warnings, *overruled)
-        return replace(survey, hits=hits, sample_rate_hz=rate_hz, channel=self.channel, warnings=notices)
+        survey = replace(survey, hits=hits, warnings=tuple(notices))
+        return replace(survey, sample_rate_hz=self.sample_rate_hz, channel=self.channel)
 
 
 def read_survey(
@@ -131,24 +118,17 @@ def read_survey(
     1  A2.npy  0.3  0.0
     2  B1.npy  0.0  0.3
     """
-    return ReadOptions.parse(
-        spacing=spacing,
-        sample_rate_hz=sample_rate_hz,
-        channel=channel,
-        thickness=thickness,
-        wave_speed_m_s=wave_speed_m_s,
-    ).read(path)
+    return ReadOptions.parse(spacing, sample_rate_hz, channel, thickness, wave_speed_m_s).read(path)
 
 
-def _positive_or_none(name: str, given: str | float | None) -> float | None:
-    return parse_length_m(given) if isinstance(given, str) else positive(name, given)
+def _in_metres(length: str | float | None) -> float | None:
+    return parse_length_m(length) if isinstance(length, str) else length
 
 
 def _open(source: Path, spacing_m: float | None) -> Survey:
     with files.naming(source):
         if listing := folder_listing(source):
-            tables = sorted(name for name in listing.names if name.lower() in TABLE_NAMES)
-            if not tables:
+            if not (tables := sorted(name for name in listing.names if name.lower() in TABLE_NAMES)):
                 return _from_names(source, listing, spacing_m)
             table = listing.root / min(tables, key=str.lower)
         elif _is_table(source):
@@ -198,7 +178,7 @@ def _from_names(source: Path, listing: Listing, spacing_m: float | None) -> Surv
         lengths = {step: round(step * (spacing_m or 1.0), 12) for step in set(steps)}
         return np.array([lengths[step] for step in steps], np.float64)
 
-    known: _Columns = {
+    known: survey_table.Columns = {
         "file": names,
         "grid": [place.grid if place else "" for place in places],
         "x_m": metres([place.x if place else math.nan for place in places]),
@@ -222,9 +202,12 @@ def _unlisted(listing: Listing, listed: Iterable[Any]) -> list[str]:
 
 
 def _holds_records(folder: Path) -> bool:
+    """Return whether a folder has a record file, after a look at a few of its files."""
     with suppress(InputError, OSError):
         if listing := folder_listing(folder):
-            return folders.holds_records(listing.root, listing.files)
+            visible = filterfalse(files.HIDDEN.fullmatch, listing.files)
+            likely = islice(filter(registry.is_record_name, visible), 20)
+            return any(not folders.is_stray(listing.root / name) for name in likely)
     return False
 
 
@@ -266,16 +249,15 @@ def _is_table(source: Path) -> bool:
         return bool(plain.stat().st_size) and survey_table.is_table(plain)
 
 
-def _frame(known: _Columns, others: dict[str, list[str]], root: Path) -> pd.DataFrame:
+def _frame(known: survey_table.Columns, others: dict[str, list[str]], root: Path) -> pd.DataFrame:
     """Build the table, emptying `known` and `others` as it goes so that no column is held twice."""
     count = len(known["file"])
     # A link keeps the name that the user gave it.
     deck = re.sub(r"(?i)\.zip$", "", Path(os.path.abspath(root)).name) or "deck"  # noqa: PTH100
 
     def text(name: str, default: str = "") -> pd.Series:
-        return pd.Series(
-            [cell or default for cell in known.pop(name)] if name in known else [default] * count
-        )
+        cells = [cell or default for cell in known.pop(name)] if name in known else [default] * count
+        return pd.Series(cells)
 
     def numbers(name: str) -> pd.Series:
         return pd.Series(known.pop(name) if name in known else np.full(count, np.nan), dtype="float64")

@@ -24,6 +24,7 @@ _LENGTHS = {
     **dict.fromkeys(("feet", "foot"), METRES_PER_UNIT["ft"]),
     **dict.fromkeys(("inch", "inches"), METRES_PER_UNIT["in"]),
 }
+_RATES = {"": 1.0, "hz": 1.0, "khz": 1e3, "mhz": 1e6}
 _SPEEDS = {"ms": 1.0, "mps": 1.0, "mpers": 1.0, "kms": 1e3, "fts": 0.3048, "fps": 0.3048, "ftpers": 0.3048}
 # Each column's spellings, without case, spaces or punctuation, and the units that may follow.
 _TEXT = {
@@ -36,35 +37,24 @@ _TEXT = {
 _QUANTITIES = {
     "x_m": (r"x(?:pos(?:ition)?|coord(?:inate)?)?", _LENGTHS),
     "y_m": (r"y(?:pos(?:ition)?|coord(?:inate)?)?", _LENGTHS),
-    "sample_rate_hz": (
-        r"sampl(?:e|ing)(?:rate|freq(?:uency)?)|fs",
-        {"": 1.0, "hz": 1.0, "khz": 1e3, "mhz": 1e6},
-    ),
+    "sample_rate_hz": (r"sampl(?:e|ing)(?:rate|freq(?:uency)?)|fs", _RATES),
     "thickness_m": (r"(?:deck|slab)?thickness", _LENGTHS),
     "wave_speed_m_s": (r"p?wave(?:speed|velocity)", _SPEEDS),
 }
 _LABELS = {
-    **dict.fromkeys(("sound", "good", "intact", "ok", "healthy", "solid", "nodefect"), "sound"),
-    **dict.fromkeys(
-        ("defect", "defective", "defected", "delaminated", "delamination", "delam", "unsound", "bad"),
-        "defect",
-    ),
-    **dict.fromkeys(("", "na", "nan", "unknown", "unlabelled", "unlabeled"), ""),
+    "sound": r"sound|good|intact|ok|healthy|solid|nodefect",
+    "defect": r"defect(?:ive|ed)?|delam(?:inated|ination)?|unsound|bad",
+    "": r"|na|nan|unknown|unlabell?ed",
 }
 _NUMERIC = re.compile(r"[-+.,;|\deE\s]*")
+
+_Floats = NDArray[np.float64]
+Columns = dict[str, list[str] | _Floats]
 
 
 class Meaning(NamedTuple):
     name: str
     to_si: float | None  # None if the heading states no known unit
-
-
-class HitColumns(NamedTuple):
-    """A survey's columns: the known ones under their own names and in SI units, and the rest as written."""
-
-    known: dict[str, list[str] | NDArray[np.float64]]
-    others: dict[str, list[str]]
-    notices: list[Notice]
 
 
 @lru_cache(1 << 13)  # every cell near a table's top is tried as a heading, more than once
@@ -81,11 +71,6 @@ def heading_meaning(heading: str) -> Meaning | None:
             if factor or not unit or re.fullmatch(pattern, headings.key(re.split(r"[(\[]", heading)[0])):
                 return Meaning(name, factor)
     return None
-
-
-def label_meaning(label: str) -> str | None:
-    """Return `sound`, `defect`, "" for no label, or None for an unknown one."""
-    return _LABELS.get(re.sub(r"[-_ ./?]", "", label.casefold()))
 
 
 def _score(cells: list[str]) -> int:
@@ -108,9 +93,8 @@ def is_table(path: Path, *, by_headings: bool = False) -> bool:
     """
     if path.suffix.lower() in workbooks.SUFFIXES:
         sheets = workbooks.sheets(path)
-        is_headed = any(
-            _best_score(Sheet(partial(workbook_rows, each)).head()) > 2 for each in sheets.values()
-        )
+        heads = (Sheet(partial(workbook_rows, each)).head() for each in sheets.values())
+        is_headed = any(_best_score(head) > 2 for head in heads)
         return is_headed or not (by_headings or spreadsheet.holds_samples(sheets))
     if path.suffix.lower() not in registry.TEXT_SUFFIXES:
         return False
@@ -124,7 +108,8 @@ def is_table(path: Path, *, by_headings: bool = False) -> bool:
     return best > 1 or any(registry.suffix_of(cell) in registry.READERS for cells in rows for cell in cells)
 
 
-def read_columns(path: Path) -> HitColumns:
+def read_columns(path: Path) -> tuple[Columns, dict[str, list[str]], list[Notice]]:
+    """Return the known columns under their own names and in SI units, the rest as written, and notices."""
     table = read_table(path, _score)
     if table is None:
         raise InputError("has no 'file' column; head the column that names the record files 'file'")
@@ -149,31 +134,27 @@ def read_columns(path: Path) -> HitColumns:
         cause = "is not a known label; write sound or defect, or leave the cell empty"
         texts["label"] = read_labels(table, columns["label"], cause)
     notices = _check_rows(table, names, numbers)
-    return HitColumns({**texts, **numbers}, _other_columns(table, set(columns.values())), notices)
+    return {**texts, **numbers}, _other_columns(table, set(columns.values())), notices
 
 
 def read_labels(table: Table, column: int, cause: str) -> list[str]:
     """Return a column as `sound`, `defect` or "". `cause` says what is wrong with any other cell."""
     cells, labels = table.columns[column], {}
     for cell in dict.fromkeys(cells):
-        if (label := label_meaning(cell.strip())) is None:
+        word = re.sub(r"[-_ ./?]", "", cell.strip().casefold())
+        if not (found := [label for label, pattern in _LABELS.items() if re.fullmatch(pattern, word)]):
             raise table.error(cells.index(cell), column, cause)
-        labels[cell] = label
+        labels[cell] = found[0]
     return [labels[cell] for cell in cells]
 
 
 def take_units_row(table: Table) -> None:
     """Move a first row such as `,ft,ft` into the headings."""
     cells = table.first_row()
-    meanings = [heading_meaning(heading) or Meaning("", None) for heading in table.headings]
-    units = {
-        column: headings.key(cells[column])
-        for column, (name, _) in enumerate(meanings)
-        if name in _QUANTITIES and headings.key(cells[column])
-    }
-    names_a_file = any(
-        name == "file" and "." in cell for (name, _), cell in zip(meanings, cells, strict=True)
-    )
+    meanings = _meanings(table)
+    quantities = [column for column, (name, _) in meanings.items() if name in _QUANTITIES]
+    units = {column: unit for column in quantities if (unit := headings.key(cells[column]))}
+    names_a_file = any(name == "file" and "." in cells[column] for column, (name, _) in meanings.items())
     if names_a_file or not units or any(re.search(r"\d", unit) for unit in units.values()):
         return
     for column, unit in units.items():
@@ -188,11 +169,12 @@ def take_units_row(table: Table) -> None:
     table.drop_first_row()
 
 
+def _meanings(table: Table) -> dict[int, Meaning]:
+    return {column: found for column, found in enumerate(map(heading_meaning, table.headings)) if found}
+
+
 def _match_headings(table: Table) -> tuple[dict[str, int], dict[str, float]]:
-    where = f"line {table.heading_line}"
-    meanings = {
-        column: found for column, heading in enumerate(table.headings) if (found := heading_meaning(heading))
-    }
+    where, meanings = f"line {table.heading_line}", _meanings(table)
     columns: dict[str, int] = {}
     factors: dict[str, float] = {}
     for column, (name, factor) in meanings.items():
@@ -204,9 +186,8 @@ def _match_headings(table: Table) -> tuple[dict[str, int], dict[str, float]]:
         columns[name], factors[name] = column, factor
     if "file" not in columns:
         listed = ", ".join(filter(None, table.headings))[:200]
-        raise InputError(
-            f"{where}: has no 'file' column among {listed}; head the column of record files 'file'"
-        )
+        remedy = "head the column of record files 'file'"
+        raise InputError(f"{where}: has no 'file' column among {listed}; {remedy}")
     for column, (name, _) in meanings.items():
         if name not in columns:
             other = "" if name == "sample_rate_hz" else f" or {name.replace('_m', '_ft')}"
@@ -217,17 +198,14 @@ def _match_headings(table: Table) -> tuple[dict[str, int], dict[str, float]]:
     return columns, factors
 
 
-def _checked(
-    table: Table, name: str, column: int, values: NDArray[np.float64], factor: float
-) -> NDArray[np.float64]:
-    if name == "record" and (wrong := (values % 1 > 0) | (values < 0) | (values >= 2**53)).any():
-        raise table.error(
-            int(wrong.argmax()), column, "is not a whole number from 0; records are counted from 0"
-        )
-    if name not in ("record", "x_m", "y_m") and (wrong := values <= 0).any():
-        raise table.error(
-            int(wrong.argmax()), column, "must be above zero; correct it, or leave the cell empty"
-        )
+def _checked(table: Table, name: str, column: int, values: _Floats, factor: float) -> _Floats:
+    if name == "record":
+        wrong = (values % 1 > 0) | (values < 0) | (values >= 2**53)
+        cause = "is not a whole number from 0; records are counted from 0"
+    else:
+        wrong, cause = values <= 0, "must be above zero; correct it, or leave the cell empty"
+    if name not in ("x_m", "y_m") and wrong.any():
+        raise table.error(int(wrong.argmax()), column, cause)
     if factor == 1:
         return values
     # 300 mm should equal 0.3 m to the last bit.
@@ -237,18 +215,16 @@ def _checked(
 
 def _other_columns(table: Table, used: set[int]) -> dict[str, list[str]]:
     others: dict[str, list[str]] = {}
-    for column, heading in enumerate(table.headings):
-        if column not in used:
-            cells = table.columns[column]
-            if heading or any(cells):
-                name = heading or f"column {column + 1}"
-                while name in others:
-                    name = f"{name} #{column + 1}"
-                others[name] = cells
+    for column, (heading, cells) in enumerate(zip(table.headings, table.columns, strict=True)):
+        if column not in used and (heading or any(cells)):
+            name = heading or f"column {column + 1}"
+            while name in others:
+                name = f"{name} #{column + 1}"
+            others[name] = cells
     return others
 
 
-def _check_rows(table: Table, names: list[str], numbers: dict[str, NDArray[np.float64]]) -> list[Notice]:
+def _check_rows(table: Table, names: list[str], numbers: dict[str, _Floats]) -> list[Notice]:
     if "x_m" in numbers and (lone := np.isnan(numbers["x_m"]) != np.isnan(numbers["y_m"])).any():
         line = table.lines[int(lone.argmax())]
         raise InputError(f"line {line}: has only one coordinate; give both, or leave both empty")

@@ -52,9 +52,8 @@ def read_sheets(path: Path, fit: Fit, name: str | None = None, *, spaces: bool =
         book = workbooks.sheets(path)
         names = [each for each in book if name is None or headings.same(each) == headings.same(name)]
         if name is not None and not names:
-            raise InputError(
-                f"has no sheet '{name}' with cells in it; give --sheet one of {headings.quoted(book)}"
-            )
+            known = headings.quoted(book)
+            raise InputError(f"has no sheet '{name}' with cells in it; give --sheet one of {known}")
         return [Sheet(partial(workbook_rows, book[each]), each) for each in names]
     data = files.read_text(path, MAX_BYTES)
     separator, head = split_lines(first_lines(data), fit)

@@ -29,6 +29,7 @@ _LONGEST_CELL = 80
 _MONTHS = ("jan|ene|gen", "fe[bv]", "ma[re]|mrz|mrt", "a[pvb]r", "ma[yig]|mei", "jun|juin|giu", "jul|juil|lug",
            "aug|aou|ago", "se[pt]", "o[ckut]t", "nov", "de[cz]|dic")  # fmt: skip
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun|lundi|mardi|mercredi|jeudi|vendredi|samedi|dimanche)[a-z]*"
+_FILLERS = ("t", "st", "nd", "rd", "th", "of", "de", "at")
 _AM, _PM = r"a\.? ?m\.?|dop\.?|vorm\.?", r"p\.? ?m\.?|odp\.?|nachm\.?"
 # Only abbreviations that mean one thing; CST, IST and BST do not.
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "mez": 1, "cest": 2, "mesz": 2,
@@ -130,9 +131,8 @@ def zone(name: str) -> tzinfo:
     for spelling in (name.strip(), name.strip().title()):
         with suppress(KeyError, ValueError, OSError):
             return ZoneInfo(spelling)
-    raise InputError(
-        f"unknown --timezone '{name}'; give a name such as Europe/Vienna, or an offset such as +02:00"
-    )
+    remedy = "give a name such as Europe/Vienna, or an offset such as +02:00"
+    raise InputError(f"unknown --timezone '{name}'; {remedy}")
 
 
 def offset_s(name: str) -> float:
@@ -152,9 +152,8 @@ def offsets_in(where: tzinfo, clock_s: Floats, second_pass: NDArray[np.bool_]) -
 
 def index(seconds: Floats) -> pd.DatetimeIndex:
     """Return seconds since 1970 as times, to the millisecond."""
-    return pd.DatetimeIndex(
-        np.round(seconds * 1e3).astype("datetime64[ms]").astype("datetime64[ns]"), name="time"
-    )
+    times = np.round(seconds * 1e3).astype("datetime64[ms]")
+    return pd.DatetimeIndex(times.astype("datetime64[ns]"), name="time")
 
 
 def _floats(values: Any) -> Floats:
@@ -180,9 +179,8 @@ def _counted(number: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     seconds = np.where((number >= 20_000) & (number < 80_000), serial_s, np.nan)
     is_serial = np.isfinite(seconds)
     for per_second in (1, 1e3, 1e6, 1e9):
-        seconds = np.where(
-            (number >= 3e8 * per_second) & (number < 4e9 * per_second), number / per_second, seconds
-        )
+        fits = (number >= 3e8 * per_second) & (number < 4e9 * per_second)
+        seconds = np.where(fits, number / per_second, seconds)
     return seconds, np.isfinite(seconds) & ~is_serial
 
 
@@ -200,15 +198,10 @@ def _days(text: str) -> list[float]:
     """Return a date's days since 1970 under each of ORDERS. A date that spells out its order ignores them."""
     text = re.sub(_WEEKDAY, "", unicodedata.normalize("NFKD", text).encode("ascii", "replace").decode())
     text = re.sub(r"(?<=[a-z])\?", "", text)  # what is left of an accent
-    words = [
-        word
-        for word in re.findall("[a-z]+", text)
-        if word not in ("t", "st", "nd", "rd", "th", "of", "de", "at")
-    ]
+    words = [word for word in re.findall("[a-z]+", text) if word not in _FILLERS]
     fields = re.findall(r"\d+", text)
-    months = [
-        number for number, name in enumerate(_MONTHS, 1) if len(words) == 1 and re.match(name, words[0])
-    ]
+    only_word = words[0] if len(words) == 1 else ""
+    months = [number for number, name in enumerate(_MONTHS, 1) if only_word and re.match(name, only_word)]
     if len(fields) + len(months) == 2 and fields and max(map(len, fields)) == 4 and len(words) == len(months):
         year, month = sorted([*fields, *map(str, months)], key=len, reverse=True)
         return [_day(year, month, "1")] * 3
@@ -242,17 +235,12 @@ def _settle(readings: dict[str, Floats], order: str | None, cell: Callable[[int]
         dated = np.isfinite(readings["dmy"]) | np.isfinite(readings["mdy"])
         misfits = {name: rows[dated[rows]] for name, rows in misfits.items()}
     if len(misfits[best]):
-        remedy = (
-            "check --date-order" if order else "write all dates in one order, or check it with --date-order"
-        )
-        raise InputError(f"{cell(misfits[best][0])} is no date in the order {best}; {remedy}")
+        remedy = "check" if order else "write all dates in one order, or check it with"
+        raise InputError(f"{cell(misfits[best][0])} is no date in the order {best}; {remedy} --date-order")
     fits = {best: readings[best][dated]}
     for name, times in readings.items():
-        if (
-            not order
-            and not len(misfits[name])
-            and not any(np.array_equal(times[dated], t) for t in fits.values())
-        ):
+        may_fit = not order and not len(misfits[name])
+        if may_fit and not any(np.array_equal(times[dated], other) for other in fits.values()):
             fits[name] = times[dated]
     if len(fits) > 1:
         spread = {name: _unevenness(times) for name, times in fits.items()}
@@ -284,9 +272,8 @@ def _refuse_swapped(text: Any, clock_s: Floats, cell: Callable[[int], str]) -> N
         return
     times = index(clock_s[dated])
     if np.array_equal(times.day <= 12, turned):
-        mended = (
-            np.where(turned, times.day * 32 + times.month, times.month * 32 + times.day) + times.year * 512
-        )
+        in_year = np.where(turned, times.day * 32 + times.month, times.month * 32 + times.day)
+        mended = times.year * 512 + in_year
         if (np.diff(mended) < 0).sum() < (np.diff(clock_s[dated]) < 0).sum() / 2:
             row = dated[np.argmax(turned & (times.day != times.month))]
             raise InputError(

@@ -78,9 +78,8 @@ class Notation:
             if _PLAIN.fullmatch(written) and math.isfinite(value := float(written)):
                 values[cell] = value
             elif not skip_text and written.lower() not in MISSING:
-                raise refuse(
-                    cells.index(cell), "is not a number; write a plain number, or leave the cell empty"
-                )
+                cause = "is not a number; write a plain number, or leave the cell empty"
+                raise refuse(cells.index(cell), cause)
         return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
 
     def _plain(self, cell: str) -> str | None:

@@ -62,10 +62,7 @@ def _extent(content: IO[bytes]) -> int:
     width = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(last_column[1])))
     cells = width * last_row[0]
     if cells > max(1 << 21, 64 * filled):
-        far = dict.fromkeys(
-            (f"{last_row[1].decode()}{last_row[0]}", (last_column[1] + last_column[2]).decode())
-        )
-        raise InputError(
-            f"has a cell far from the rest: its sheet reaches {' and '.join(far)}; clear that cell"
-        )
+        ends = f"{last_row[1].decode()}{last_row[0]}", (last_column[1] + last_column[2]).decode()
+        far = " and ".join(dict.fromkeys(ends))
+        raise InputError(f"has a cell far from the rest: its sheet reaches {far}; clear that cell")
     return cells

@@ -111,9 +111,8 @@ def _header(stream: IO[bytes], size: int) -> tuple[tuple[int, ...], _Order, np.d
     """Check the header against the file's size first, so that a false shape allocates nothing."""
     major, _ = npy.read_magic(stream)
     length = stream.read(2 if major == 1 else 4)
-    shape, order, dtype = _parsed(
-        major, length + stream.read(min(int.from_bytes(length, "little"), _MAX_HEADER_BYTES))
-    )
+    header = stream.read(min(int.from_bytes(length, "little"), _MAX_HEADER_BYTES))
+    shape, order, dtype = _parsed(major, length + header)
     needed = math.prod(shape) * dtype.itemsize
     if dtype.kind in "fiu" and needed > size - stream.tell():
         raise InputError(f"is truncated: its array needs {needed:,} bytes of {size:,}; copy or save it again")

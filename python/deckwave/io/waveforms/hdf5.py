@@ -72,14 +72,12 @@ def _text(dataset: Any, attribute: str) -> str:
 
 def _load(dataset: Any, file_size: int, transposed: bool, column: str | None = None) -> NDArray[Any]:
     if dataset.is_virtual or dataset.external:
-        raise InputError(
-            f"'{dataset.name}' is stored in other files, which are not opened; copy it into this one"
-        )
+        remedy = "copy it into this one"
+        raise InputError(f"'{dataset.name}' is stored in other files, which are not opened; {remedy}")
     stored = min(dataset.id.get_storage_size(), file_size)
     if dataset.chunks:
-        chunks = math.prod(
-            -(-length // step) for length, step in zip(dataset.shape, dataset.chunks, strict=True)
-        )
+        sides = zip(dataset.shape, dataset.chunks, strict=True)
+        chunks = math.prod(-(-length // step) for length, step in sides)
         is_whole = dataset.id.get_num_chunks() >= chunks
         unpacked = chunks * math.prod(dataset.chunks) * dataset.dtype.itemsize
     else:

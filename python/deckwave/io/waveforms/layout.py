@@ -104,9 +104,8 @@ def _probe(data: bytes) -> list[str]:
 
 
 def _numbers(cells: list[str]) -> set[int]:
-    return {
-        index for index, cell in enumerate(cells[: rows.MAX_COLUMNS + 1]) if rows.number(cell) is not None
-    }
+    cells = cells[: rows.MAX_COLUMNS + 1]
+    return {index for index, cell in enumerate(cells) if rows.number(cell) is not None}
 
 
 def _fit(probes: list[str], separator: str) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
@@ -134,9 +135,8 @@ def _header(
     if numeric and not tags.keys() & {"channels", "notes"}:
         raise rows.bad_row(data, offset, separator, numeric)
     if stop == len(data):
-        raise rows.error_at(
-            data, stop, "no X_Value line follows: the file is truncated; copy or save it again"
-        )
+        cause = "no X_Value line follows: the file is truncated; copy or save it again"
+        raise rows.error_at(data, stop, cause)
     raise rows.error_at(data, offset, f"no X_Value line within the limit of {rows.MAX_HEADER_LINES:,} lines")
 
 
@@ -162,23 +162,17 @@ def _records(
         times = times[:0]
 
     size = promised if promised > 1 else len(values)
-    if alone and size < len(values) == len(times) and _is_unbroken(times):
-        text = f"time runs on through its blocks of {size:,} samples, so they were read as one record"
-        notices.append(Notice(text, "blocks_run_on", samples=size))
-        size = promised = len(values)
+    if alone and size < len(values) == len(times):
+        with suppress(InputError):  # which a break in time raises
+            timing.rate_from_times(times)
+            text = f"time runs on through its blocks of {size:,} samples, so they were read as one record"
+            notices.append(Notice(text, "blocks_run_on", samples=size))
+            size = promised = len(values)
     starts = range(0, len(values), size)
     limits.check_count(len(starts), limits.MAX_SEGMENTS, "segments")
     measured = [timing.rate_from_times(times[start : start + size]) for start in starts]
     rate = _reconcile(_stated_rate(delta_x), measured[0], notices)
     return [values[start : start + size] for start in starts], rate, -len(values) % (promised or 1)
-
-
-def _is_unbroken(times: timing.Times) -> bool:
-    try:
-        timing.rate_from_times(times)
-    except InputError:
-        return False
-    return True
 
 
 def _stated_rate(delta_x: str) -> timing.Rate | None:

@@ -40,9 +40,7 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
             raise ValueError("an array is larger than the file")
         checked.seek(0)
         variables = matlab.loadmat(checked)
-    entries = [
-        entry for name, value in variables.items() if name[:1] != "_" for entry in _entries(name, value)
-    ]
+    entries = [entry for name in variables if name[:1] != "_" for entry in _entries(name, variables[name])]
     return named.read(entries, channel, sample_rate_hz, by_columns=True)
 
 
@@ -108,19 +106,18 @@ def _check_matrix(body: memoryview, order: str, depth: int) -> None:
     flags = struct.unpack(f"{order}II", parts[0][1])[0]
     kind, plain = flags & 0xFF, sum(part in _PLAIN for part, _ in parts)
     inner = [content for part, content in parts if part == _MATRIX]
-    is_sound = plain + len(inner) == len(parts)
+    is_whole = plain + len(inner) == len(parts)
     if kind in (_CHAR, _SPARSE, *_NUMBERS):
         imaginary = kind != _CHAR and bool(flags & _COMPLEX)
-        is_sound &= plain == len(parts) == (6 if kind == _SPARSE else 4) + imaginary
+        is_whole &= plain == len(parts) == (6 if kind == _SPARSE else 4) + imaginary
     if kind not in (_SPARSE, _OPAQUE):
         count = math.prod(np.frombuffer(parts[1][1], f"{order}u4").tolist())
-        is_sound &= count <= len(body)
+        is_whole &= count <= len(body)
+        if kind == _STRUCT:
+            count *= len(parts[4][1]) // max(1, *struct.unpack(f"{order}i", parts[3][1]))  # its fields
         if kind in (_CELL, _STRUCT):
-            fields = (
-                len(parts[4][1]) // max(1, *struct.unpack(f"{order}i", parts[3][1])) if kind == _STRUCT else 1
-            )
-            is_sound &= count * fields == len(inner)
-    if not is_sound:
+            is_whole &= count == len(inner)
+    if not is_whole:
         raise ValueError("an array does not hold what it declares")
     for content in inner:
         _check_matrix(content, order, depth + 1)

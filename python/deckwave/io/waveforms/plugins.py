@@ -57,9 +57,8 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
     except (InputError, MemoryError):
         raise
     except (Exception, SystemExit) as error:
-        raise InputError(
-            f"the plug-in {point.value} failed ({type(error).__name__}: {error}); update or uninstall it"
-        ) from error
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"the plug-in {point.value} failed ({cause}); update or uninstall it") from error
     dtype = named.kept_type(samples.dtype)
     limits.check_array(samples.shape, dtype.itemsize)
     rate_hz = timing.settle(timing.Rate(float(found.sample_rate_hz)), sample_rate_hz, notices)

@@ -23,11 +23,9 @@ from deckwave.io.waveforms import (
 from deckwave.records import Records
 from deckwave.units import positive
 
-# A reader takes the path, the channel and the caller's rate. Its errors leave the file's name out.
-Reader = Callable[[Path, str | None, float | None], Records]
-
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".dat")
-READERS: dict[str, Reader] = {
+# A reader takes the path, the channel and the caller's rate. Its errors leave the file's name out.
+READERS: dict[str, Callable[[Path, str | None, float | None], Records]] = {
     ".lvm": lvm.read,
     **dict.fromkeys(TEXT_SUFFIXES, delimited.read),
     ".npy": arrays.read_npy,
@@ -53,7 +51,7 @@ def known_suffixes() -> str:
 def suffix_of(name: str) -> str:
     """Return the suffix that picks a file's reader: `.lvm` for `A1.LVM` and for `A1.lvm.gz`."""
     _, dot, suffix = name.lower().removesuffix(".gz").rpartition(".")
-    return dot and dot + suffix
+    return f".{suffix}" if dot else ""
 
 
 def has_reader(suffix: str) -> bool:
@@ -65,12 +63,12 @@ def is_paperwork(name: str) -> bool:
     return bool(_PAPERWORK.fullmatch(name))
 
 
+def is_record_name(name: str) -> bool:
+    return has_reader(suffix_of(name)) and not is_paperwork(name.rpartition("/")[2])
+
+
 def records_in_zip(path: Path) -> list[str]:
-    return [
-        name
-        for name in archives.members(path)
-        if has_reader(suffix_of(name)) and not is_paperwork(name.rpartition("/")[2])
-    ]
+    return list(filter(is_record_name, archives.members(path)))
 
 
 def checked_rate(sample_rate_hz: float | None) -> float | None:

@@ -98,10 +98,8 @@ def bad_row(data: bytes, offset: int, separator: str, numeric: Sequence[bool]) -
         if flag and cell and number(cell) is None:
             if stop == len(data) and not data.endswith(b"\n") and cell[0] in "+-.,0123456789":
                 return _truncated(data)
-            cause = (
-                f"{cell[:40]!r} in column {index + 1} is not a number; correct it or export the file again"
-            )
-            return error_at(data, offset, cause)
+            cause = f"{cell[:40]!r} in column {index + 1} is not a number"
+            return error_at(data, offset, f"{cause}; correct it or export the file again")
     cause = f"{line[:60]!r} is not a row of {len(numeric)} column(s) like the others; correct it"
     return error_at(data, offset, cause)
 

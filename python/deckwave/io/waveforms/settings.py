@@ -26,7 +26,7 @@ class Setting:
     unit: str = ""
 
     def rate(self) -> timing.Rate:
-        if not (match := _match(self.name)):
+        if not (match := states_rate(self.name)):
             raise InputError(f"the unit of '{self.name}' is not known; give --sample-rate")
         try:
             values = np.unique(np.asarray(self.value, np.float64))
@@ -55,13 +55,10 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.rpartition("/")[2].lower().replace("\N{GREEK SMALL LETTER MU}", "u"))
 
 
-def _match(name: str) -> re.Match[str] | None:
+def states_rate(name: str) -> re.Match[str] | None:
+    """Return a match if a name is that of a rate or an interval. Its group is the unit in the name."""
     plain = plain_name(name)
     return _RATE.fullmatch(plain) or _STEP.fullmatch(plain)
-
-
-def states_rate(name: str) -> bool:
-    return bool(_match(name))
 
 
 def among(attributes: Mapping[str, object]) -> list[Setting]:
@@ -69,7 +66,7 @@ def among(attributes: Mapping[str, object]) -> list[Setting]:
     names = {plain_name(name): name for name in attributes}
     found = []
     for name in attributes:
-        if not (match := _match(name)):
+        if not (match := states_rate(name)):
             continue
         stem = "x" if match[0].startswith("xinc") else match[0]
         stated = next((attributes[names[stem + end]] for end in ("units", "unit") if stem + end in names), "")

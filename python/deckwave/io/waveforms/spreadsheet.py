@@ -19,9 +19,9 @@ _FEWEST_ROWS = 16
 def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Records:
     """Read one column as one record. Among several sheets of samples, a channel is `sheet/column`."""
     sheets = workbooks.sheets(path)
-    counts = {name: _rows_of_numbers(sheet) for name, sheet in sheets.items()}
     if not sheets:
         raise InputError("the workbook is empty; copy or save it again")
+    counts = {name: _rows_of_numbers(sheet) for name, sheet in sheets.items()}
     most = max(counts.values())
     names = [name for name, count in counts.items() if count >= min(most, _FEWEST_ROWS)]
     if len(names) == 1 or not most:

@@ -60,12 +60,11 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
             raise ValueError("it ends before its samples")
         found = named.read(entries, channel, sample_rate_hz)
     pieces, notices = series.get(found.channel or "", ([], []))
-    lost = 0
+    lost = max(len(pieces) - len(found), 0) if cut_short else 0
     if cut_short:
         notices.append(Notice("cut short: the file ends inside a segment", "cut_short"))
-        if len(pieces) > len(found):
-            lost = len(pieces) - len(found)
-            notices.append(LAST_RECORD_LOST)
+    if lost:
+        notices.append(LAST_RECORD_LOST)
     return replace(found, warnings=(*found.warnings, *notices), cut_short=cut_short, lost_records=lost)
 
 

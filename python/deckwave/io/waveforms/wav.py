@@ -1,5 +1,6 @@
 """WAV files, through libsndfile."""
 
+import os
 import re
 from pathlib import Path
 
@@ -25,7 +26,8 @@ def read(path: Path, channel: str | None, sample_rate_hz: float | None) -> Recor
     with path.open("rb") as stream, files.damage("a WAV file"):
         if stream.read(4) not in (b"RIFF", b"RIFX", b"RF64"):
             raise ValueError("no RIFF header")
-        with soundfile.SoundFile(files.native_name(path)) as sound:
+        # As bytes, since a name need not be valid UTF-8.
+        with soundfile.SoundFile(str(path) if os.name == "nt" else os.fsencode(path)) as sound:
             if sound.subtype not in _TYPES:
                 raise InputError(f"is compressed as {sound.subtype}, which alters a waveform; save it as PCM")
             dtype = np.dtype(_TYPES[sound.subtype])

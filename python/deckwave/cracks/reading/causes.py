@@ -50,7 +50,7 @@ class Causes:
         raise InputError(f"has no column '{name}'; give {flag} one of {offer(first + second)}")
 
     def added(self, gauge: Gauge, column: Column, neighbours: list[Column], table: Columns) -> Gauge:
-        notices, temperature_c, drivers = list(gauge.notes), None, {}
+        notices, temperature_c, drivers = list(gauge.notices), None, {}
         offered = sorted(self._temperatures, key=lambda c: c.sheet is not column.sheet)
         for one in choosing.temperatures(column, neighbours, offered):
             name = one.heading if one.group in ("", column.group) else one.group
@@ -68,7 +68,7 @@ class Causes:
             notices += [notice.about(f"driver '{name}'") for notice in said]
             if len(series):
                 drivers[name] = series.rename(name)
-        return replace(gauge, temperature_c=temperature_c, drivers=drivers, notes=tuple(notices))
+        return replace(gauge, temperature_c=temperature_c, drivers=drivers, notices=tuple(notices))
 
     def _series(
         self, column: Column, table: Columns, gauge: Gauge, *, is_temperature: bool

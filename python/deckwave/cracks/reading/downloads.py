@@ -49,7 +49,7 @@ def _joined(parts: list[tuple[Gauge, Channel]]) -> Gauge:
         width_mm=_in_order(widths_mm),
         temperature_c=_in_order(temperatures) if temperatures else None,
         drivers=drivers,
-        notes=(joined, *dict.fromkeys(notice for gauge in gauges for notice in gauge.notes)),
+        notices=(joined, *dict.fromkeys(notice for gauge in gauges for notice in gauge.notices)),
     )
 
 
@@ -72,6 +72,6 @@ def join_downloads(gauges: list[Gauge]) -> list[Gauge]:
                 file = Path(before.source).name
                 sentence = f"starts where {file} ends; if they are one gauge, put both in one file"
                 instead[after] = replace(
-                    after, notes=(*after.notes, Notice(sentence, "may_continue", file=file))
+                    after, notices=(*after.notices, Notice(sentence, "may_continue", file=file))
                 )
     return [kept for gauge in gauges if (kept := instead.get(gauge, gauge))]

@@ -60,7 +60,7 @@ def read(
 ) -> list[Gauge]:
     """Return the crack gauges in a CSV, Excel, TOA5 or HOBO file, with widths in mm and temperatures in °C.
 
-    Each gauge's `notes` warn of what was assumed and dropped. Names match whatever their case and spaces.
+    Each gauge's `notices` warn of what was assumed and dropped. Names match whatever their case and spaces.
 
     Args:
         column: the heading, gauge or sheet to read, or several. By default, every gauge.
@@ -109,7 +109,7 @@ def read(
             gauge = replace(gauge, source=str(path), utc_offset=_offset_text(table.offset_s))
             if not gauge.problem:
                 gauge = causes.added(gauge, one, [c for c in chosen if c.sheet is one.sheet], table)
-            gauges.append(replace(gauge, notes=(*one.sheet.notices, *notices, *gauge.notes)))
+            gauges.append(replace(gauge, notices=(*one.sheet.notices, *notices, *gauge.notices)))
         problems = [gauge.problem for gauge in gauges]
         unscaled = [each for each in problems if isinstance(each, Notice) and each.code == "no_scale"]
         if unscaled and all(problems):
@@ -213,7 +213,7 @@ def _gauge(column: Column, name: str, unit: str, gauge_factor: float | None) -> 
         readings.warn(f"read as {used}, as --unit says, though the file says {stated}", "unit_overridden")
     if problem := readings.problem or _lacks_scale(column, readings.values, used, gauge_factor):
         empty = pd.Series([], dates.index(np.empty(0)), np.float64, "width_mm")
-        return Gauge(name, empty, notes=tuple(readings.notices), problem=problem)
+        return Gauge(name, empty, notices=tuple(readings.notices), problem=problem)
     if used in WIRE_UNITS and gauge_factor is not None:
         readings.values = (readings.values**2 / 1000 if used == "hz" else readings.values) * gauge_factor
     elif used:
@@ -237,7 +237,9 @@ def _gauge(column: Column, name: str, unit: str, gauge_factor: float | None) -> 
         zero_mm = width_mm.iloc[0]
         sentence = f"widths are changes since the first reading, at {gauge_factor:g} mm a digit"
         readings.warn(sentence, "relative_widths", gauge_factor=gauge_factor)
-    return Gauge(name, width_mm - zero_mm, notes=tuple(readings.notices), channel=channel_of(column, zero_mm))
+    return Gauge(
+        name, width_mm - zero_mm, notices=tuple(readings.notices), channel=channel_of(column, zero_mm)
+    )
 
 
 def _lacks_scale(

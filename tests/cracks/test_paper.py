@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 import deckwave as dw
 from deckwave.cracks.gauges import Gauge
 from deckwave.cracks.paper import METHODS, compare, fit
-from deckwave.cracks.paper.hourly import hourly_means
-from deckwave.cracks.paper.methods import FEWEST_HOURS
+from deckwave.cracks.paper.methods import FEWEST_HOURS, hourly_means
 from deckwave.models import devices
 
 START = pd.Timestamp("2024-01-01")
@@ -34,7 +33,7 @@ def torch():
 
 @pytest.fixture
 def training(torch, monkeypatch):
-    module = import_module("deckwave.cracks.paper.training")
+    module = import_module("deckwave.cracks.paper.networks")
     monkeypatch.setattr(module, "BATCHES_AN_EPOCH", 4)
     return module
 

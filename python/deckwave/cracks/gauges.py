@@ -13,9 +13,9 @@ from deckwave.notices import Notice
 class Channel:
     """Where a gauge was read. `logger` is empty unless the file gives a serial number; `zero_mm` was taken off."""
 
-    logger: str
-    heading: str
-    zero_mm: float
+    logger: str = ""
+    heading: str = ""
+    zero_mm: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Gauge:
     notices: tuple[Notice, ...] = ()
     problem: str = ""
     folder: str = ""
-    channel: Channel | None = field(default=None, repr=False)
+    channel: Channel = field(default=Channel(), repr=False)
 
     def before(self, time: pd.Timestamp) -> Gauge:
         """Return the gauge as it was known just before `time`, temperature and drivers included.

@@ -1,7 +1,5 @@
 """Simulated crack gauges, whose true growth is known."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

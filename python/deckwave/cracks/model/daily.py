@@ -63,9 +63,8 @@ class Daily:
             return np.bincount(day, column) / counts
 
         angle = 2 * np.pi * ((series.index - series.index.normalize()) / pd.Timedelta(days=1)).to_numpy()
-        waves = np.column_stack(
-            [wave(k * angle) for k in range(1, _HARMONICS + 1) for wave in (np.cos, np.sin)]
-        )
+        harmonics = range(1, _HARMONICS + 1)
+        waves = np.column_stack([wave(k * angle) for k in harmonics for wave in (np.cos, np.sin)])
         wave_means = np.column_stack([means(wave) for wave in waves.T])
         # The mean of a wave is 0 over a whole day, and 1 in size for a single reading.
         lopsided = np.square(wave_means[:, :2]).sum(axis=1)

@@ -1,7 +1,5 @@
 """What moves a crack without being growth: temperature, water level and the like, past and future."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -12,7 +10,7 @@ from numpy.typing import NDArray
 from deckwave.cracks.model import kalman
 from deckwave.cracks.model.daily import DAYS_PER_YEAR, Daily, annual_cycle, fading_sums
 from deckwave.cracks.model.kalman import Floats
-from deckwave.cracks.model.structural import FIXED, Draws, Structure
+from deckwave.cracks.model.structural import FIXED, Structure
 
 # Thick members follow the air over days, and the ground over weeks.
 LAGS_DAYS = (3.0, 20.0)
@@ -26,6 +24,10 @@ def _lagged(values: NDArray[Any], lag_days: float, before: Floats) -> NDArray[An
     return fading_sums(inflow, memory)
 
 
+def _regressors(days: NDArray[np.int64]) -> Floats:
+    return np.column_stack([np.ones(len(days)), annual_cycle(days)])
+
+
 class Driver:
     """A mean, an annual cycle and weather, fitted to one driver so that its future can be drawn."""
 
@@ -36,21 +38,15 @@ class Driver:
         if is_temperature:
             # Climate is known before any reading: the year's extremes fall near 20 July and 20 January.
             centre, weather, slow = 13.0, 2.5, 0.03
-            season = [9.0, TYPICAL_SEASON_C, 1.5]
+            season = np.array([9.0, TYPICAL_SEASON_C, 1.5])
         else:
             centre, weather, slow = float(daily.means.mean()), self.spread, 0.03 * self.spread
-            season = [3 * self.spread, self.spread, self.spread]
+            season = self.spread * np.array([3, 1, 1])
+        log_medians = np.log([0.3 * weather, weather, 5.0, slow, 1e-5 * weather])
+        log_spreads = np.array([1.0, 0.6, 0.6, 0.7, 0.1] if is_temperature else [2.0, 1.5, 1.5, 1.5, 0.1])
+        readings = daily.days, daily.means - centre, daily.variances, _regressors(daily.days)
+        self._structure = Structure(*readings, season, np.full(3, FIXED), log_medians, log_spreads)
         self._centre = centre
-        self._structure = Structure(
-            daily.days,
-            daily.means - centre,
-            daily.variances,
-            self._regressors(daily.days),
-            np.array(season),
-            np.full(3, FIXED),
-            np.log([0.3 * weather, weather, 5.0, slow, 1e-5 * weather]),
-            np.array([1.0, 0.6, 0.6, 0.7, 0.1] if is_temperature else [2.0, 1.5, 1.5, 1.5, 0.1]),
-        )
         self._settings = self._structure.best_settings()
         solution = self._structure.solve(self._settings)
         level, wander = solution.smoothed()
@@ -58,14 +54,12 @@ class Driver:
         # Lags need a run-up, and a day without a reading needs an estimate and its uncertainty.
         days = np.arange(span[0] - int(3 * max(LAGS_DAYS)), span[-1] + 1)
         nearest = np.clip(days, daily.days[0], daily.days[-1])
-        values = centre + self._regressors(days) @ solution.coefficients + level[nearest - daily.days[0]]
+        values = centre + _regressors(days) @ solution.coefficients + level[nearest - daily.days[0]]
         values += wander[nearest - daily.days[0]] * np.exp(-np.abs(days - nearest) / memory_days)
         inside = (daily.days >= days[0]) & (daily.days <= days[-1])
         values[daily.days[inside] - days[0]] = daily.means[inside]
         after = np.minimum(np.searchsorted(daily.days, span), len(daily.days) - 1)
-        distance = np.minimum(
-            np.abs(daily.days[after] - span), np.abs(daily.days[np.maximum(after - 1, 0)] - span)
-        )
+        distance = np.abs(daily.days[np.stack([np.maximum(after - 1, 0), after])] - span).min(axis=0)
         self.variances = solution.spreads[kalman.WANDER] ** 2 * -np.expm1(-2 * distance / memory_days)
         self.is_read = distance == 0
         lagged = [_lagged(values, lag, values[0]) for lag in LAGS_DAYS]
@@ -77,17 +71,13 @@ class Driver:
         columns = np.column_stack([values - self.usual, *(series - values for series in lagged)])
         self.history = columns[-len(span) :]
 
-    @staticmethod
-    def _regressors(days: NDArray[np.int64]) -> Floats:
-        return np.column_stack([np.ones(len(days)), annual_cycle(days)])
-
     def effects(self, coefficients: Floats, days: int, random: np.random.Generator) -> NDArray[np.float32]:
         """Return a future of the driver's effect for each row of coefficients on `history`'s columns."""
-        draws = Draws.of(self._structure, [self._settings], len(coefficients), random)
+        draws = self._structure.draws([self._settings], len(coefficients), random)
         unread = max(self._last_day - int(self._structure.days[-1]), 0)
         level, wander = kalman.simulate(draws.states, draws.spreads, unread + days, random)
         values = level[:, unread:] + wander[:, unread:]
-        values += draws.coefficients @ self._regressors(self._last_day + 1 + np.arange(days)).T
+        values += draws.coefficients @ _regressors(self._last_day + 1 + np.arange(days)).T
         values += self._centre - self.usual
         weights = coefficients.astype(np.float32)
         effect = (weights[:, :1] - weights[:, 1:].sum(axis=1, keepdims=True)) * values

@@ -1,7 +1,5 @@
 """Finding steps, stray days and changes of rate, so that none of them is taken for steady growth."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,9 +49,8 @@ def find_events(
     events: list[Event] = []
     for day in known_steps:
         events.append(Event(STEP, day, len(structure.groups)))
-        structure = structure.with_regressor(
-            events[-1].regressor(structure.days), 10 * np.ptp(structure.values)
-        )
+        step = events[-1].regressor(structure.days)
+        structure = structure.with_regressor(step, 10 * np.ptp(structure.values))
     settings = structure.best_settings()
     while len(events) < min(MAX_EVENTS, len(structure.days) // 5):
         sizes, z_scores = structure.solve(settings).surprises()

@@ -79,6 +79,10 @@ def describe(gauge: Gauge, model: StateSpace) -> Growth:
     overall, mean, latest = model.rates_mm_per_year()
     verdict, coefficients_mm = _verdict(model, overall, mean, latest), model.coefficients_mm
     rate = coefficients_mm[priors.GROWTH]
+    steps: list[StepSummary] = [
+        {"date": iso_date(day), "size_mm": round(size_mm, 4), "kind": "reset" if is_reset else "step"}
+        for day, size_mm, is_reset in model.steps
+    ]
     changes: list[RateChange] = []
     for event in model.rate_changes:
         before, rate = rate, rate + coefficients_mm[event.column]
@@ -94,14 +98,7 @@ def describe(gauge: Gauge, model: StateSpace) -> Growth:
         "first_date": iso_date(model.span[0]),
         "last_date": iso_date(model.span[-1]),
         "days_read": len(model.daily.days),
-        "steps": [
-            {
-                "date": iso_date(step.day),
-                "size_mm": round(step.size_mm, 4),
-                "kind": "reset" if step.is_reset else "step",
-            }
-            for step in model.steps
-        ],
+        "steps": steps,
         "rate_changes": changes,
         "stray_days": [iso_date(event.day) for event in model.stray_days],
         "mm_per_unit_of_driver": {
@@ -121,10 +118,8 @@ def _about_readings(gauge: Gauge, model: StateSpace, verdict: str) -> Iterator[N
             sentence += "; this crack opens faster than an ordinary season would explain"
         yield Notice(sentence, "under_a_year", days=days)
     if gauge.temperature_c is None:
-        sentence = (
-            "has no temperature, so weather counts as movement; give --temperature or --temperature-file"
-        )
-        yield Notice(sentence, "no_temperature")
+        remedy = "give --temperature or --temperature-file"
+        yield Notice(f"has no temperature, so weather counts as movement; {remedy}", "no_temperature")
     for name, series in {priors.TEMPERATURE: gauge.temperature_c, **gauge.drivers}.items():
         if series is None:
             continue
@@ -132,10 +127,9 @@ def _about_readings(gauge: Gauge, model: StateSpace, verdict: str) -> Iterator[N
             sentence = f"{name} is not used: it never changes, or was read on too few of the gauge's days"
             yield Notice(sentence, "driver_unused", driver=name)
         elif (unread := ~model.drivers[name].is_read[model.daily.days - model.span[0]]).mean() > 0.1:
-            sentence = (
-                f"{name} is missing on {unread.sum():,} of {len(unread):,} days read, which count for less"
-            )
-            yield Notice(sentence, "driver_missing", driver=name, days=int(unread.sum()))
+            days_missed = f"{unread.sum():,} of {len(unread):,} days read"
+            sentence = f"{name} is missing on {days_missed}, which count for less"
+            yield Notice(sentence, "driver_missing", driver=name)
 
 
 def _about_events(model: StateSpace, verdict: str) -> Iterator[Notice]:
@@ -158,15 +152,11 @@ def _about_events(model: StateSpace, verdict: str) -> Iterator[Notice]:
         if step.is_reset:
             yield notice(f"the jump of {jump} is taken as a reset of the gauge, not as movement", "reset")
         elif step.day == model.span[-1]:
-            sentence = (
-                f"the last reading jumps by {jump}, and the forecast starts from it; read the gauge again"
-            )
-            yield notice(sentence, "last_reading_jumps")
+            cause = f"the last reading jumps by {jump}, and the forecast starts from it"
+            yield notice(f"{cause}; read the gauge again", "last_reading_jumps")
         elif step.size_mm > 0 and (step.day > model.span[-1] - _RECENT_DAYS or step.size_mm > 1):
             sentence = f"opened suddenly, by {jump}; inspect it or, if the gauge was moved, give --reset"
             yield notice(sentence, "opened_suddenly")
     if len(model.events) >= MAX_EVENTS:
-        sentence = (
-            f"is erratic: the search for steps stopped at {MAX_EVENTS}; check the gauge and its fixings"
-        )
-        yield Notice(sentence, "erratic")
+        remedy = "check the gauge and its fixings"
+        yield Notice(f"is erratic: the search for steps stopped at {MAX_EVENTS}; {remedy}", "erratic")

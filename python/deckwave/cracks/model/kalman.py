@@ -56,10 +56,7 @@ def run_filter(
             whitened[row, column] = innovation * whitening
         ll, lr, lw = ll - to_level * with_level, lr - to_level * with_rate, lw - to_level * with_wander
         rr, rw, ww = rr - to_rate * with_rate, rw - to_rate * with_wander, ww - to_wander * with_wander
-    covariance = np.empty((3, 3))
-    for index, value in enumerate((ll, lr, lw, lr, rr, rw, lw, rw, ww)):
-        covariance[index // 3, index % 3] = value
-    return whitened, gains, state, covariance
+    return whitened, gains, state, np.array(((ll, lr, lw), (lr, rr, rw), (lw, rw, ww)))
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})

@@ -53,9 +53,8 @@ class Scales:
     @classmethod
     def of(cls, width_mm: pd.Series, daily: Daily, drivers: dict[str, Driver]) -> Scales:
         rows, changes = daily.days - daily.days[0], np.diff(daily.means)
-        causes = np.diff(
-            np.column_stack([rows, *(driver.history[rows, 0] for driver in drivers.values())]), axis=0
-        )
+        histories = [driver.history[rows, 0] for driver in drivers.values()]
+        causes = np.diff(np.column_stack([rows, *histories]), axis=0)
         departures = np.abs(changes - np.median(changes))
         # One misreading makes two changes, which are over a fifth of a short history's.
         usual = departures <= 8 * min(np.quantile(departures, 0.8), np.sort(departures)[-3])
@@ -85,26 +84,16 @@ def for_forecasting(daily: Daily, drivers: dict[str, Driver], scales: Scales) ->
     rows, values = daily.days - daily.days[0], (daily.means - daily.means[0]) / scales.unit_mm
     known_variance = daily.variances / scales.unit_mm**2 + 1e-3
     spreads = [10 * (np.ptp(values) + 1), 1.0, *[scales.season(_USUAL_SEASON, 1.0)] * 2]
+    regressors = [calendar_regressors(daily.days, daily.days[0])]
     for name, driver in drivers.items():
+        regressors.append(driver.history[rows])
         size = scales.sensitivities[name] + 0.5 / driver.spread
         spreads += [2 * size, *(share * size for share in _LAG_SHARES)]
         known_variance += scales.sensitivities[name] ** 2 * driver.variances[rows]
-    regressors = [
-        calendar_regressors(daily.days, daily.days[0]),
-        *(driver.history[rows] for driver in drivers.values()),
-    ]
     groups = np.array([FIXED, 0, 1, 1, *[FIXED] * (len(spreads) - ANNUAL.stop)])
     medians, log_spreads = np.array(list(_SETTINGS.values())).T
-    return Structure(
-        daily.days,
-        values,
-        known_variance,
-        np.hstack(regressors),
-        np.array(spreads),
-        groups,
-        np.log(medians),
-        log_spreads,
-    )
+    readings = daily.days, values, known_variance, np.hstack(regressors)
+    return Structure(*readings, np.array(spreads), groups, np.log(medians), log_spreads)
 
 
 def for_judging_growth(structure: Structure, scales: Scales) -> Structure:

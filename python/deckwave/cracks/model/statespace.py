@@ -1,7 +1,5 @@
 """The default method: level, growth, lagged drivers, an annual cycle and steps, with all their uncertainty."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,7 +14,6 @@ from deckwave.cracks.model.events import RATE_CHANGE, STRAY, find_events
 from deckwave.cracks.model.kalman import Floats
 from deckwave.cracks.model.priors import ANNUAL, GROWTH, TEMPERATURE, TREND
 from deckwave.cracks.model.steps import steps_among
-from deckwave.cracks.model.structural import Draws
 from deckwave.errors import InputError
 
 PATHS = 4000
@@ -69,10 +66,9 @@ class StateSpace:
                     self.drivers[name] = driver
         self._scales = priors.Scales.of(gauge.width_mm, self.daily, self.drivers)
         self.unit_mm = self._scales.unit_mm
-        stated = sorted(
-            {int(days[np.searchsorted(days, day)]) for day in reset_days if days[0] < day <= days[-1]}
-        )
-        self.resets_outside = [day for day in reset_days if not days[0] < day <= days[-1]]
+        inside = [day for day in reset_days if days[0] < day <= days[-1]]
+        stated = np.unique(days[np.searchsorted(days, inside)]).tolist()
+        self.resets_outside = [day for day in reset_days if day not in inside]
         structure = priors.for_forecasting(self.daily, self.drivers, self._scales)
         self.structure, best, self.events = find_events(structure, self._scales.least_step, stated)
         in_order = sorted(self.events, key=lambda event: event.day)
@@ -80,7 +76,7 @@ class StateSpace:
         self.stray_days = [event for event in in_order if event.kind == STRAY]
         random = np.random.default_rng(seed)
         self._settings = self.structure.sample_settings(best, random)
-        self._draws = Draws.of(self.structure, self._settings, PATHS, random)
+        self._draws = self.structure.draws(self._settings, PATHS, random)
 
         solution = self.structure.solve(best)
         self.coefficients_mm = solution.coefficients * self.unit_mm
@@ -102,7 +98,7 @@ class StateSpace:
         """Return draws of the rate of growth, steps aside: its mean overall and since it changed, and its latest."""
         random = np.random.default_rng([self._seed, 2])
         structure = priors.for_judging_growth(self.structure, self._scales)
-        draws = Draws.of(structure, self._settings, PATHS, random)
+        draws = structure.draws(self._settings, PATHS, random)
         changes = [event.column for event in self.rate_changes]
         steady = draws.coefficients[:, [GROWTH, *changes]].sum(axis=1)
         latest = steady + DAYS_PER_YEAR * draws.states[:, 1]
@@ -139,9 +135,8 @@ class StateSpace:
         width += draws.coefficients[:, ANNUAL] @ priors.calendar_regressors(ahead, 0)[:, ANNUAL].T
         for index, driver in enumerate(self.drivers.values()):
             width += driver.effects(draws.coefficients[:, priors.driver_columns(index)], days, random)
-        noise = np.sqrt(
-            draws.spreads[:, kalman.NOISE, None] ** 2 + np.median(self.structure.known_variance[-14:])
-        )
+        known_variance = np.median(self.structure.known_variance[-14:])
+        noise = np.sqrt(draws.spreads[:, kalman.NOISE, None] ** 2 + known_variance)
         reading = width + noise.astype(np.float32) * random.standard_normal(width.shape, np.float32)
         for paths in (trend, width, reading):
             paths *= self.unit_mm

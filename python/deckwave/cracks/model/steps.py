@@ -1,9 +1,6 @@
 """Telling a crack's own steps from resets of its gauge."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,36 +13,30 @@ _LEAST_IMPOSSIBLE_MM = 1.0
 _MISREMEMBERED_DAYS = 7
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     day: int
     size_mm: float
     is_reset: bool
 
 
 def steps_among(
-    events: Sequence[Event],
-    coefficients_mm: Floats,
-    daily: Daily,
-    trend_mm: Floats,
-    stated_resets: Sequence[int],
+    events: list[Event], coefficients_mm: Floats, daily: Daily, trend_mm: Floats, stated_resets: list[int]
 ) -> list[Step]:
     """Return the steps in order. One that falls within a day is found as two, and is joined here.
 
     A step is a reset if it is stated; if the gauge then reads zero; if it undoes all growth since the start; or if
     it closes by far more than the crack has otherwise moved. Any other is the crack's, the safe side for an opening.
     """
+    jumps = sorted((event for event in events if event.kind == STEP), key=lambda event: event.day)
     joined: list[list[Event]] = []
-    for event in sorted((event for event in events if event.kind == STEP), key=lambda event: event.day):
+    for event in jumps:
         last = joined[-1][-1] if joined else None
         same_way = last and coefficients_mm[event.column] * coefficients_mm[last.column] > 0
         if last and same_way and event.day - last.day <= 1:
             joined[-1].append(event)
         else:
             joined.append([event])
-    stepped_mm = sum(
-        coefficients_mm[part.column] * part.regressor(daily.days) for parts in joined for part in parts
-    )
+    stepped_mm = sum(coefficients_mm[jump.column] * jump.regressor(daily.days) for jump in jumps)
     movement_mm = np.subtract(*np.quantile(daily.means - stepped_mm, [0.98, 0.02]))
     swing_mm = np.subtract(*np.quantile(daily.means - trend_mm, [0.98, 0.02]))
     steps: list[Step] = []
@@ -76,11 +67,9 @@ def _with_dates_mended(steps: list[Step], stated: list[int]) -> list[Step]:
     """Move a stated reset that finds next to no jump onto the jump a few days from it."""
     mended = dict(enumerate(steps))
     for index in stated:
-        near = [
-            other for other, step in mended.items() if abs(step.day - steps[index].day) <= _MISREMEMBERED_DAYS
-        ]
+        near = [other for other in mended if abs(steps[other].day - steps[index].day) <= _MISREMEMBERED_DAYS]
         meant = max(near, key=lambda other: abs(steps[other].size_mm))
         if abs(steps[index].size_mm) < _CLOSE * abs(steps[meant].size_mm):
-            mended[meant] = replace(steps[meant], is_reset=True)
+            mended[meant] = steps[meant]._replace(is_reset=True)
             del mended[index]
     return list(mended.values())

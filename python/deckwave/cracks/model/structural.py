@@ -102,6 +102,13 @@ class Structure:
             chain.append(current)
         return chain[_BURN_IN + _THINNING - 1 :: _THINNING]
 
+    def draws(self, settings: list[Floats], count: int, random: np.random.Generator) -> Draws:
+        pairs = count // (2 * len(settings))
+        solutions = [self.solve(setting) for setting in settings]
+        coefficients, states = zip(*(solution.draw(pairs, random) for solution in solutions), strict=True)
+        spreads = np.repeat([solution.spreads for solution in solutions], 2 * pairs, axis=0)
+        return Draws(spreads, np.vstack(coefficients), np.vstack(states))
+
 
 class Solution:
     """The exact posterior of the coefficients and of the last state, for one choice of settings."""
@@ -118,20 +125,19 @@ class Solution:
         self.log_likelihood = evidence if math.isfinite(evidence) else -1e12
 
     @cached_property
-    def _loadings(self) -> tuple[Floats, Floats]:
-        """Return the mean of the columns' coefficients, and a square root of their covariance."""
-        return self._mean, lapack.dtrtri(self._root, lower=True)[0].T
+    def _loadings(self) -> Floats:
+        """A square root of the covariance of the columns' coefficients."""
+        return np.asarray(lapack.dtrtri(self._root, lower=True)[0].T)
 
     @property
     def coefficients(self) -> Floats:
-        return self._loadings[0] * self._structure.prior_spreads
+        return self._mean * self._structure.prior_spreads
 
     def draw(self, pairs: int, random: np.random.Generator) -> tuple[Floats, Floats]:
         """Return coefficients and last states, in pairs on opposite sides of the mean."""
-        mean, root = self._loadings
-        normals = random.standard_normal((pairs, len(mean) + 3))
+        normals = random.standard_normal((pairs, len(self._mean) + 3))
         normals = np.stack([normals, -normals], axis=1).reshape(2 * pairs, -1)
-        weights = mean + normals[:, 3:] @ root.T
+        weights = self._mean + normals[:, 3:] @ self._loadings.T
         variances, axes = np.linalg.eigh(self._covariance)
         states = self._state[:, -1] - weights @ self._state[:, :-1].T
         states += normals[:, :3] * np.sqrt(np.maximum(variances, 0)) @ axes.T
@@ -142,11 +148,9 @@ class Solution:
         scores, variances = kalman.run_smoother(
             self._structure.gaps, self._whitened, self._gains, self.spreads[kalman.WANDER_DAYS]
         )
-        mean, root = self._loadings
-        explained = np.square(scores[..., :-1] @ root).sum(axis=-1)
-        return scores[..., -1] - scores[..., :-1] @ mean, np.maximum(
-            variances - explained, 1e-6 * variances + 1e-300
-        )
+        explained = np.square(scores[..., :-1] @ self._loadings).sum(axis=-1)
+        variances = np.maximum(variances - explained, 1e-6 * variances + 1e-300)
+        return scores[..., -1] - scores[..., :-1] @ self._mean, variances
 
     def surprises(self) -> tuple[Floats, Floats]:
         """Return the size and z-score (rows, 4) of a shock to the level, rate, wander or reading at each row."""
@@ -174,13 +178,3 @@ class Draws:
     spreads: Floats
     coefficients: Floats
     states: Floats
-
-    @classmethod
-    def of(
-        cls, structure: Structure, settings: list[Floats], count: int, random: np.random.Generator
-    ) -> Draws:
-        pairs = count // (2 * len(settings))
-        solutions = [structure.solve(setting) for setting in settings]
-        coefficients, states = zip(*(solution.draw(pairs, random) for solution in solutions), strict=True)
-        spreads = np.repeat([solution.spreads for solution in solutions], 2 * pairs, axis=0)
-        return cls(spreads, np.vstack(coefficients), np.vstack(states))

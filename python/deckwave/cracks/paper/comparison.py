@@ -1,7 +1,5 @@
 """The paper's Tables 1 and 2: each method's error on the last tenth of a series, and its times."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
@@ -11,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from deckwave.cracks.gauges import Gauge
-from deckwave.cracks.paper.hourly import HOUR, HOURS_A_YEAR, hourly_means
-from deckwave.cracks.paper.methods import FEWEST_HOURS, METHODS, PaperFit, fit
+from deckwave.cracks.paper.methods import FEWEST_HOURS, HOUR, METHODS, PaperFit, fit, hourly_means
 from deckwave.errors import InputError
 from deckwave.progress import Progress, no_progress
 
-LAST_VALUE = "last-value"
 TRAINING_SHARE = 0.9
+_TEN_YEARS_HOURS = 87_660
 FIGURES = ("rmse_mm", "training_s", "inference_s", "ten_year_inference_s")
 
 
@@ -40,7 +37,7 @@ def _figures(gauge: Gauge, fit_method: Callable[[pd.Series], PaperFit]) -> dict[
     trained = perf_counter()
     forecast_mm = fitted.next_hours((test_mm.index[-1] - fitted.hourly_mm.index[-1]) // HOUR)
     tested = perf_counter()
-    fitted.next_hours(10 * HOURS_A_YEAR)
+    fitted.next_hours(_TEN_YEARS_HOURS)
     times_s = np.diff([started, trained, tested, perf_counter()])
     rmse_mm = np.sqrt(np.mean(np.square(forecast_mm[-len(test_mm) :] - test_mm.to_numpy())))
     return {**dict(zip(FIGURES, [rmse_mm, *times_s], strict=True)), "runtime": fitted.runtime, "problem": ""}
@@ -62,11 +59,11 @@ def compare(
     """
     fits: dict[str, Callable[[pd.Series], PaperFit]] = {}
     ramp_mm = pd.Series([0.0, 1.0], pd.date_range("2000", periods=2, freq=max(FEWEST_HOURS.values()) * HOUR))
-    for method in (name for name in methods if name != LAST_VALUE):
+    for method in methods:
         fits[method] = partial(fit, method, device=device, seed=seed, epochs=epochs)
         # A trial refuses a bad option or a missing package at once, and keeps imports out of the first time.
         fit(method, ramp_mm, device=device, seed=seed, epochs=1 if epochs is None else min(epochs, 1))
-    fits[LAST_VALUE] = _last_value
+    fits["last-value"] = _last_value
     rows: list[dict[str, float | str]] = []
     for gauge, method in product(gauges, fits):
         try:

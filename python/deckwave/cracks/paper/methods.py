@@ -1,7 +1,5 @@
 """Fitting one of the paper's methods, and reading its forecast by the hour or by the day."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,15 +8,33 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave import dsp
-from deckwave.cracks.paper.hourly import HOUR, HOURS_A_YEAR, MOST_YEARS, hourly_means
 from deckwave.errors import InputError, choose
 from deckwave.models.devices import check_device, check_training_packages
 
+HOUR = pd.Timedelta(hours=1)
+HOURS_A_YEAR, MOST_YEARS = 8766, 150
 NETWORKS = ("lstm", "seq2seq")
 METHODS = ("linear", "segmented", *NETWORKS)
 SEGMENTS, KEEP = 8, 4
 # Two hours a line. A network needs a window to learn from, and after it the targets of one to stop on.
 FEWEST_HOURS = {"linear": 2, "segmented": 2 * SEGMENTS, "lstm": 100 + 11, "seq2seq": 256 + 128}
+
+
+def hourly_means(width_mm: pd.Series) -> pd.Series:
+    """Return each hour's mean, labelled by its start, with straight lines across the gaps as in the paper."""
+    if not isinstance(width_mm.index, pd.DatetimeIndex) or width_mm.index.tz is not None:
+        raise InputError("the widths must be indexed by times without a zone")
+    readings = width_mm.astype(float)
+    readings = readings[np.isfinite(readings) & readings.index.notna()]
+    if readings.empty:
+        raise InputError("there are no readings; check that the column holds the widths")
+    first, last = readings.index.min(), readings.index.max()
+    if last.year - first.year > MOST_YEARS:
+        raise InputError(
+            f"the readings run from {first.year} to {last.year}, past the limit of {MOST_YEARS} years; "
+            "look for a mistyped date"
+        )
+    return readings.resample(HOUR).mean().interpolate()
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +50,6 @@ class PaperFit:
 
         On that day, the hours that have already passed count as they were measured.
         """
-        if not len(days):
-            return np.empty(0)
         today = self.hourly_mm.index[-1].normalize()
         hours_ahead = np.asarray((days.normalize() - today) // HOUR)
         if not 0 <= hours_ahead.min() <= hours_ahead.max() <= MOST_YEARS * HOURS_A_YEAR:
@@ -80,8 +94,8 @@ def fit(
         runtime = "NumPy" if method == "linear" else "deckwave core"
         return PaperFit(hourly_mm, _line(method, values_mm), runtime)
     check_training_packages(("torch",))
+    from deckwave.cracks.paper.networks import train
     from deckwave.cracks.paper.rollout import Rollout
-    from deckwave.cracks.paper.training import train
 
     # Scaled here in float64: float32 would round away the movement of a gauge that reads 80 mm.
     centre_mm, spread_mm = values_mm.mean(), values_mm.std()

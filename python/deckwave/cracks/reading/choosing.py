@@ -21,7 +21,7 @@ def gauges(columns: Sequence[Column], *, wire: bool) -> tuple[list[Column], list
     """Return the columns that are gauges, and others that might be. `wire` prefers digits to lengths."""
     possible = [c for c in columns if c.kind == "crack" or (c.kind == "unknown" and _could_be_gauge(c))]
     possible = [c for c in possible if c.unit or not _is_text(c)]
-    possible = [c for c in possible if not headings.is_change(c.heading)] or possible
+    possible = [c for c in possible if not headings.has(headings.CHANGE, c.heading)] or possible
     possible = [c for c in possible if not _is_difference(c, possible)]
     digits = [c for c in possible if c.unit in WIRE_UNITS]
     digits = [c for c in digits if c.unit == "digits"] or digits
@@ -41,9 +41,8 @@ def temperatures(gauge: Column, every_gauge: Sequence[Column], offered: Sequence
     def owns(one: Column, temperature: Column) -> bool:
         if one.group and temperature.group == one.group:
             return True
-        return bool(one.identity) and one.identity == temperature.identity - (
-            {temperature.unit} - one.identity
-        )
+        unit = {temperature.unit} - one.identity
+        return bool(one.identity) and one.identity == temperature.identity - unit
 
     own = [t for t in offered if owns(gauge, t)]
     own = own or [t for t in offered if gauge.identity and gauge.identity < t.identity and not t.group]
@@ -55,7 +54,7 @@ def temperatures(gauge: Column, every_gauge: Sequence[Column], offered: Sequence
     identities, groups = {g.identity for g in every_gauge}, {g.group for g in every_gauge} - {""}
     free = [t for t in offered if t not in own and t.group not in groups]
     shared = [t for t in free if not t.identity or t.identity not in identities] or free
-    return own + sorted(shared, key=lambda t: headings.is_logger(t.heading))
+    return own + sorted(shared, key=lambda t: headings.has(headings.LOGGER, t.heading))
 
 
 def _is_text(column: Column) -> bool:
@@ -91,19 +90,16 @@ def _one_unit_each(columns: list[Column]) -> list[Column]:
     first: dict[frozenset[str], Column] = {}
     kept = []
     for column in columns:
-        if column.unit in MM_PER_UNIT and np.isfinite(column.values).any():
-            rival = first.setdefault(column.identity, column)
-            if rival.unit != column.unit:
-                if rival.rows is not column.rows:
-                    raise InputError(
-                        f"gives '{column.group or column.heading}' in two units; convert it to one"
-                    )
-                one, other = (c.values * MM_PER_UNIT[c.unit] for c in (rival, column))
-                if (np.abs(one - other) > 0.03 + 0.01 * np.abs(one)).any() or (
-                    np.isnan(one) > np.isnan(other)
-                ).any():
-                    names = quoted(c.heading for c in columns if c.identity == column.identity)
-                    raise InputError(f"{names} look like one gauge but disagree; pick one with --column")
-                continue
-        kept.append(column)
+        is_length = column.unit in MM_PER_UNIT and np.isfinite(column.values).any()
+        rival = first.setdefault(column.identity, column) if is_length else column
+        if rival.unit == column.unit:
+            kept.append(column)
+            continue
+        if rival.rows is not column.rows:
+            raise InputError(f"gives '{column.group or column.heading}' in two units; convert it to one")
+        one, other = (c.values * MM_PER_UNIT[c.unit] for c in (rival, column))
+        differs = np.abs(one - other) > 0.03 + 0.01 * np.abs(one)
+        if (differs | (np.isnan(one) & ~np.isnan(other))).any():
+            names = quoted(c.heading for c in columns if c.identity == column.identity)
+            raise InputError(f"{names} look like one gauge but disagree; pick one with --column")
     return kept

@@ -1,7 +1,6 @@
 """A sheet's columns as timed values. A table with a row for each gauge is split into columns for each."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from deckwave.cracks.reading import headings
 from deckwave.cracks.reading.sheets import DatedTable
-from deckwave.cracks.reading.times import TEXT, report_undated, sample_of, time_cells
+from deckwave.cracks.reading.times import TEXT, filled_down, report_undated, sample_of, time_cells
 from deckwave.errors import InputError
 from deckwave.io.tables import dates
 from deckwave.io.tables.dates import Floats
@@ -37,10 +36,11 @@ class Column:
     sheet: DatedTable
     position: int
     rows: NDArray[np.intp]
-    time_s: Floats  # of every row of the sheet
+    time_s: Floats
+    offset_s: float  # of the sheet's clock, ahead of UTC; NaN if unknown
     label: str  # all that the file says of the column
     unit: str
-    group: str = ""
+    group: str
 
     @property
     def heading(self) -> str:
@@ -58,9 +58,8 @@ class Column:
     def cells(self) -> pd.Series:
         cells = self.sheet.table.columns[self.position]
         chosen = cells if len(self.rows) == len(cells) else [cells[row] for row in self.rows.tolist()]
-        return (
-            pd.Series(pd.array(pa.array(chosen, pa.large_string()), dtype=TEXT)).str.strip().str.lstrip("'")
-        )
+        text = pd.Series(pd.array(pa.array(chosen, pa.large_string()), dtype=TEXT))
+        return text.str.strip().str.lstrip("'")
 
     @cached_property
     def values(self) -> Floats:
@@ -69,12 +68,8 @@ class Column:
         scale = np.full(len(self.rows), headings.multiple(self.label))
         odd = ~_matches(text, PLAIN)
         # Accountants' negatives, and the wide digits of East Asian keyboards.
-        text[odd] = (
-            text[odd]
-            .str.normalize("NFKC")
-            .str.replace(r"^\(([\d.,]+)\)$", r"-\1", regex=True)
-            .str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
-        )
+        typed = text[odd].str.normalize("NFKC")
+        text[odd] = typed.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
         with_unit = text[odd & _matches(text, _WITH_UNIT)].str.extract(_WITH_UNIT)
         for spelling, cells in with_unit.groupby(1)[0]:
             unit = headings.unit_named(spelling)
@@ -104,64 +99,41 @@ class Column:
 
     def is_named(self, name: str) -> bool:
         heading, group = self.heading, self.group
-        forms = (
-            heading,
-            headings.without_unit(heading),
-            heading.partition(",")[0],
-            group,
-            f"{group} {heading}",
-        )
-        return same(name) in set(map(same, forms)) - {""}
+        short = headings.without_unit(heading), heading.partition(",")[0]
+        return same(name) in set(map(same, (heading, *short, group, f"{group} {heading}"))) - {""}
 
 
-@dataclass(frozen=True)
-class Columns:
-    """The columns of a sheet. Their times are on one clock, `offset_s` ahead of UTC; NaN if that is unknown."""
-
-    sheet: DatedTable
-    all: list[Column]
-    offset_s: float
-
-
-def of(sheet: DatedTable, time_column: str | None, date_order: str | None, zone: tzinfo | None) -> Columns:
+def of(sheet: DatedTable, time_column: str | None, order: str | None, zone: tzinfo | None) -> list[Column]:
     table = sheet.table
     used, cells = time_cells(sheet, time_column)
-    times = dates.parse(cells, date_order, lambda row: f"line {table.lines[row]}")
+    times = dates.parse(cells, order, lambda row: f"line {table.lines[row]}")
     dated = np.isfinite(times.clock_s)
     if not dated.all():
         report_undated(sheet, cells, used, np.flatnonzero(~dated))
     samples = {c: sample_of(column) for c, column in enumerate(table.columns) if c not in used}
-    samples = {
-        c: sample for c, sample in samples.items() if not (sample and all(map(dates.is_date, sample[:9])))
-    }
+    samples = {c: some for c, some in samples.items() if not (some and all(map(dates.is_date, some[:9])))}
     labels = _label_columns(sheet, samples, times.clock_s)
     unit_columns = [c for c in samples if headings.words(table.headings[c]) in ("unit", "units", "uom")][:1]
-    keys = pd.DataFrame(
-        {c: pd.Series(table.columns[c], dtype=TEXT).str.strip() for c in labels + unit_columns}
-    )
+    naming = labels + unit_columns
+    keys = pd.DataFrame({c: pd.Series(table.columns[c], dtype=TEXT).str.strip() for c in naming})
     for c in labels:
         # A name typed in another letter case or spacing is the same gauge, and one left out is that of the row above.
-        keys[c] = (
-            keys[c]
-            .groupby(keys[c].str.normalize("NFKC").str.lower().str.replace(r"\s|\.$", "", regex=True))
-            .transform("first")
-            .replace("", None)
-            .ffill()
-            .fillna("")
-        )
+        plain = keys[c].str.normalize("NFKC").str.lower().str.replace(r"\s|\.$", "", regex=True)
+        keys[c] = filled_down(keys[c].groupby(plain).transform("first"))
     time_s, offset_s = _one_clock(sheet, used, times, zone, keys)
     found = []
-    for key, rows in _groups(keys, dated):
+    for key, rows in _groups(keys, np.flatnonzero(dated)):
         group, row_unit = " ".join(filter(None, key[: len(labels)])), " ".join(key[len(labels) :])
-        for c in [c for c in samples if c not in labels + unit_columns]:
+        own_time_s = time_s[rows]
+        for c in [c for c in samples if c not in naming]:
             label = " ".join([table.headings[c], *sheet.details[c]])
             unit = _unit(sheet, c, samples[c])
             if headings.kind(label, unit) in ("unknown", "crack") and not unit:
                 unit = headings.unit_named(row_unit) or headings.unit_in(group)
                 # Under a heading such as "value", each row's own name says what it measures.
                 label = f"{label} {group if headings.kind(label, '') == 'unknown' else ''} {row_unit}"
-            found.append(Column(sheet, c, rows, time_s, label, unit, group))
-    return Columns(sheet, found, offset_s)
+            found.append(Column(sheet, c, rows, own_time_s, offset_s, label, unit, group))
+    return found
 
 
 def _matches(text: pd.Series, pattern: str) -> NDArray[np.bool_]:
@@ -182,51 +154,37 @@ def _unit(sheet: DatedTable, c: int, sample: list[str]) -> str:
 def _label_columns(sheet: DatedTable, samples: dict[int, list[str]], clock_s: Floats) -> list[int]:
     """Return the columns that say which gauge a row belongs to."""
     table = sheet.table
-    whole = [
-        c
-        for c, sample in samples.items()
-        if sample and not any(re.fullmatch(r"[-+]?\d*[.,]\d+|-\d+", cell) for cell in sample)
-    ]
+    kinds = {c: headings.kind(table.headings[c], "") for c in samples}
+
+    def holds(c: int, pattern: str) -> bool:
+        return any(re.match(pattern, cell) for cell in samples[c])
+
+    whole = [c for c in samples if samples[c] and not holds(c, r"(?:[-+]?\d*[.,]\d+|-\d+)$")]
+    wordy = [c for c in whole if not any(map(is_number, samples[c]))]
     labels = [c for c in whole if headings.is_label(table.headings[c])]
-    measured = [
-        c
-        for c, sample in samples.items()
-        if c not in labels and headings.kind(table.headings[c], "") in ("crack", "unknown")
-        and any(re.match(r"[-+.,]?\d", cell) for cell in sample)
-    ]  # fmt: skip
+    measured = [c for c in samples if c not in labels and kinds[c] in ("crack", "unknown")]
+    measured = [c for c in measured if holds(c, r"[-+.,]?\d")]
     repeats = pd.Series(clock_s).dropna().duplicated().mean()
-    labels = [
-        c
-        for c in labels
-        if (measured or not any(map(is_number, samples[c])))
-        and (repeats > 0.2 or len(set(table.columns[c])) <= 0.7 * len(clock_s))
-    ]
+    labels = [c for c in labels if measured or c in wordy]
+    labels = [c for c in labels if repeats > 0.2 or len(set(table.columns[c])) <= 0.7 * len(clock_s)]
     varied = [c for c in labels if len(samples[c]) > 1]
     if varied or repeats < 0.3:
         return varied or labels[-1:]
     for c in whole:
-        is_name = not any(map(is_number, samples[c])) or headings.kind(table.headings[c], "") == "unknown"
-        rows = pd.DataFrame({"time": clock_s, "name": table.columns[c]})
-        if (
-            is_name
-            and measured != [c]
-            and rows.duplicated().mean() < 0.05
-            and rows["name"].nunique() <= len(rows) / 2
-        ):
-            return [c]
+        if (c in wordy or kinds[c] == "unknown") and measured != [c]:
+            rows = pd.DataFrame({"time": clock_s, "name": table.columns[c]})
+            if rows.duplicated().mean() < 0.05 and rows["name"].nunique() <= len(rows) / 2:
+                return [c]
     return labels[-1:]
 
 
-def _groups(keys: pd.DataFrame, dated: NDArray[np.bool_]) -> Iterator[tuple[list[str], NDArray[np.intp]]]:
-    rows = np.flatnonzero(dated)
+def _groups(keys: pd.DataFrame, rows: NDArray[np.intp]) -> list[tuple[tuple[str, ...], NDArray[np.intp]]]:
     if keys.empty:
-        yield [], rows
-        return
+        return [((), rows)]
     groups = keys.iloc[rows].groupby(list(keys.columns), sort=False)
     if groups.ngroups > MAX_GAUGES:
         raise InputError(f"has more gauges than the limit of {MAX_GAUGES:,}; split the table")
-    for key, group in groups:
-        yield list(key), group.index.to_numpy()
+    return [(key, group.index.to_numpy()) for key, group in groups]
 
 
 def _one_clock(

@@ -1,7 +1,5 @@
 """Successive downloads of one logger, joined into one series for each gauge."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from itertools import pairwise
@@ -32,18 +30,16 @@ def _in_order(pieces: list[pd.Series]) -> pd.Series:
     return series[~series.index.duplicated()].sort_index()
 
 
-def _joined(parts: list[tuple[Gauge, Channel]]) -> Gauge:
-    first, gauges = parts[0][0], [gauge for gauge, _ in parts]
-    widths_mm = [gauge.width_mm + (channel.zero_mm - parts[0][1].zero_mm) for gauge, channel in parts]
+def _joined(gauges: list[Gauge]) -> Gauge:
+    first = gauges[0]
+    widths_mm = [gauge.width_mm + (gauge.channel.zero_mm - first.channel.zero_mm) for gauge in gauges]
     temperatures = [gauge.temperature_c for gauge in gauges if gauge.temperature_c is not None]
     drivers = {
         name: _in_order([gauge.drivers[name] for gauge in gauges if name in gauge.drivers])
         for name in dict.fromkeys(name for gauge in gauges for name in gauge.drivers)
     }
     files = first_few(Path(gauge.source).name for gauge in gauges)
-    joined = Notice(
-        f"joined {len(gauges)} downloads of one logger: {files}", "downloads_joined", count=len(gauges)
-    )
+    joined = Notice(f"joined {len(gauges)} downloads of one logger: {files}", "downloads_joined")
     return replace(
         first,
         width_mm=_in_order(widths_mm),
@@ -55,23 +51,20 @@ def _joined(parts: list[tuple[Gauge, Channel]]) -> Gauge:
 
 def join_downloads(gauges: list[Gauge]) -> list[Gauge]:
     """Join what serial numbers show to be one gauge, and warn of what only looks like one."""
-    alike: dict[tuple[str, str], list[tuple[Gauge, Channel]]] = {}
+    alike: dict[tuple[str, str], list[Gauge]] = {}
     for gauge in gauges:
-        if channel := gauge.channel:
-            alike.setdefault((channel.logger, channel.heading), []).append((gauge, channel))
+        if gauge.channel.heading:
+            alike.setdefault((gauge.channel.logger, gauge.channel.heading), []).append(gauge)
     instead: dict[Gauge, Gauge | None] = {}
     for (logger, _), parts in alike.items():
-        parts.sort(key=lambda part: part[0].width_mm.index[0])
-        if logger and len({gauge.source for gauge, _ in parts}) == len(parts) > 1:
-            instead |= dict.fromkeys(gauge for gauge, _ in parts) | {parts[0][0]: _joined(parts)}
+        parts.sort(key=lambda gauge: gauge.width_mm.index[0])
+        if logger and len({gauge.source for gauge in parts}) == len(parts) > 1:
+            instead |= dict.fromkeys(parts) | {parts[0]: _joined(parts)}
             continue
-        for (before, _), (after, _) in pairwise(parts):
-            if abs(after.width_mm.index[0] - before.width_mm.index[-1]) < _LONGEST_PAUSE and (
-                after.width_mm.index[0] - before.width_mm.index[0] > _LONGEST_PAUSE
-            ):
+        for before, after in pairwise(parts):
+            earlier, start = before.width_mm.index, after.width_mm.index[0]
+            if abs(start - earlier[-1]) < _LONGEST_PAUSE < start - earlier[0]:
                 file = Path(before.source).name
                 sentence = f"starts where {file} ends; if they are one gauge, put both in one file"
-                instead[after] = replace(
-                    after, notices=(*after.notices, Notice(sentence, "may_continue", file=file))
-                )
+                instead[after] = replace(after, notices=(*after.notices, Notice(sentence, "may_continue")))
     return [kept for gauge in gauges if (kept := instead.get(gauge, gauge))]

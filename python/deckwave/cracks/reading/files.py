@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import tzinfo
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import TypedDict, Unpack
@@ -15,12 +17,13 @@ import pandas as pd
 from deckwave.cracks.gauges import Gauge
 from deckwave.cracks.reading import choosing, columns, headings, screening, sheets
 from deckwave.cracks.reading.causes import Causes, offer
-from deckwave.cracks.reading.columns import Column, Columns
+from deckwave.cracks.reading.columns import Column
 from deckwave.cracks.reading.downloads import channel_of
 from deckwave.cracks.reading.headings import MM_PER_UNIT, WIRE_UNITS
 from deckwave.errors import InputError
 from deckwave.io import files
 from deckwave.io.tables import dates
+from deckwave.io.tables.dates import Floats
 from deckwave.io.tables.headings import quoted, same
 from deckwave.notices import Notice
 
@@ -85,30 +88,19 @@ def read(
     unit = _checked_unit(unit, gauge_factor)
     zone = None if timezone is None else dates.zone(timezone)
     order = dates.order_named(date_order)
-    weather: list[Columns] = []
-    if temperature_file is not None:
-        with files.naming(Path(temperature_file)):
-            for found in sheets.read(Path(temperature_file), None, None):
-                try:
-                    weather.append(columns.of(found, None, None, zone))
-                except InputError:  # the other file may settle its own order, and not in the same way
-                    weather.append(columns.of(found, None, order, zone))
+    weather = None if temperature_file is None else _weather(Path(temperature_file), order, zone)
     with files.naming(path):
         parts = sheets.read(path, sheet, time_column)
         if time_column is None:
             parts = [part for whole in parts for part in sheets.side_by_side(whole)]
-        tables = [columns.of(part, time_column, order, zone) for part in parts]
-        chosen, notices = _chosen(
-            tables, names, [*_listed(drivers), *_listed(temperature)], unit, gauge_factor
-        )
-        causes = Causes(tables, weather, temperature, _listed(drivers))
-        gauges = []
+        every = [one for part in parts for one in columns.of(part, time_column, order, zone)]
+        chosen, notices = _chosen(every, names, _listed(drivers) + _listed(temperature), unit, gauge_factor)
+        causes, gauges = Causes(every, weather, temperature, _listed(drivers)), []
         for one, name in zip(chosen, _names(chosen, path), strict=True):
-            table = next(table for table in tables if table.sheet is one.sheet)
             gauge = _gauge(one, name, unit, gauge_factor)
-            gauge = replace(gauge, source=str(path), utc_offset=_offset_text(table.offset_s))
             if not gauge.problem:
-                gauge = causes.added(gauge, one, [c for c in chosen if c.sheet is one.sheet], table)
+                gauge = causes.added(gauge, one, [c for c in chosen if c.sheet is one.sheet])
+            gauge = replace(gauge, source=str(path), utc_offset=_offset_text(one.offset_s))
             gauges.append(replace(gauge, notices=(*one.sheet.notices, *notices, *gauge.notices)))
         problems = [gauge.problem for gauge in gauges]
         unscaled = [each for each in problems if isinstance(each, Notice) and each.code == "no_scale"]
@@ -129,6 +121,17 @@ def read_each(paths: Iterable[Path], **options: Unpack[ReadOptions]) -> tuple[li
     return [gauge for gauges in found for gauge in gauges], errors
 
 
+def _weather(path: Path, order: str | None, zone: tzinfo | None) -> list[Column]:
+    found = []
+    with files.naming(path):
+        for sheet in sheets.read(path, None, None):
+            try:
+                found += columns.of(sheet, None, None, zone)
+            except InputError:  # this file may settle its own order, and not as the gauges' file does
+                found += columns.of(sheet, None, order, zone)
+    return found
+
+
 def _listed(names: str | Sequence[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(names or ())
 
@@ -145,9 +148,8 @@ def _checked_unit(unit: str | None, gauge_factor: float | None) -> str:
 
 
 def _chosen(
-    tables: list[Columns], names: list[str], causes: list[str], unit: str, gauge_factor: float | None
+    every: list[Column], names: list[str], causes: list[str], unit: str, gauge_factor: float | None
 ) -> tuple[list[Column], list[Notice]]:
-    every = [column for table in tables for column in table.all]
     chosen: list[Column] = []
     passed: list[Column] = []
     for name in names:
@@ -156,8 +158,8 @@ def _chosen(
             raise InputError(f"has no column '{name}'; give --column one of {offer(every)}")
         found = [c for c in found if c.kind == "crack"] or [c for c in found if c.kind == "unknown"] or found
         chosen += [column for column in found if column not in chosen]
-    for table in [] if names else tables:
-        free = [column for column in table.all if not any(map(column.is_named, causes))]
+    for _, table in groupby([] if names else every, lambda column: column.sheet):
+        free = [column for column in table if not any(map(column.is_named, causes))]
         found, others = choosing.gauges(free, wire=gauge_factor is not None or unit in WIRE_UNITS)
         chosen, passed = chosen + found, passed + others
     if not chosen:
@@ -197,10 +199,8 @@ def _names(chosen: list[Column], path: Path) -> list[str]:
 
 def _title_unit(column: Column) -> str:
     """Return a length unit that the lines above the table give, as in `Units: inches`."""
-    said = (
-        re.search(r"(?i)(?:\bunits?\W+|\bin +|[(\[])([^\W\d]+)\W*$", line[-80:])
-        for line in column.sheet.title
-    )
+    pattern = r"(?i)(?:\bunits?\W+|\bin +|[(\[])([^\W\d]+)\W*$"
+    said = (re.search(pattern, line[-80:]) for line in column.sheet.title)
     units = {headings.unit_named(match[1]) for match in said if match} & {"mm", "um", "in", "cm", "digits"}
     return units.pop() if len(units) == 1 else ""
 
@@ -219,32 +219,28 @@ def _gauge(column: Column, name: str, unit: str, gauge_factor: float | None) -> 
     elif used:
         readings.values = readings.values * MM_PER_UNIT[used]
         if gauge_factor is not None:
-            readings.warn(
-                f"--gauge-factor was not used, as the readings are in {used}", "gauge_factor_unused"
-            )
+            sentence = f"--gauge-factor was not used, as the readings are in {used}"
+            readings.warn(sentence, "gauge_factor_unused")
     else:
-        readings.warn(
-            "the file states no unit, so mm is assumed; if that is wrong, give --unit", "unit_assumed"
-        )
+        sentence = "the file states no unit, so mm is assumed; if that is wrong, give --unit"
+        readings.warn(sentence, "unit_assumed")
     screening.drop_stuck(readings)
     screening.drop_spikes(readings, coarsest=0.1, absurd=10.0)
     width_mm, zero_mm = readings.series("width_mm"), 0.0
-    written_s = column.time_s[column.rows][(column.cells != "").to_numpy(bool)]
+    written_s = column.time_s[(column.cells != "").to_numpy(bool)]
     if written_s.min() < readings.time_s[0] - _WEEK_S:
         day = width_mm.index[0].date()
         readings.warn(f"its first usable reading, where --initial-width applies, is on {day}", "late_start")
     if used in WIRE_UNITS:
         zero_mm = width_mm.iloc[0]
         sentence = f"widths are changes since the first reading, at {gauge_factor:g} mm a digit"
-        readings.warn(sentence, "relative_widths", gauge_factor=gauge_factor)
+        readings.warn(sentence, "relative_widths")
     return Gauge(
         name, width_mm - zero_mm, notices=tuple(readings.notices), channel=channel_of(column, zero_mm)
     )
 
 
-def _lacks_scale(
-    column: Column, values: dates.Floats, unit: str, gauge_factor: float | None
-) -> Notice | None:
+def _lacks_scale(column: Column, values: Floats, unit: str, gauge_factor: float | None) -> Notice | None:
     """Return why a column's values cannot be turned into mm, if they cannot."""
     if unit in WIRE_UNITS and gauge_factor is None:
         cause = (

@@ -46,8 +46,8 @@ _OTHER = (
     "|state|flag|alarm|quality|qc|error|std|stdev|sd|sigma|tilt|angle|strain|load|kn|lat|lon|latitude|longitude"
     "|elevation|limit|threshold|factor|elapsed|days|hours|week|age|doy|notes?|comments?|remarks?|coupler|host"
 )
-_LOGGER = "p ?temp|panel|logger|internal|cpu|board"
-_CHANGE = "delta|diff|difference|change|increment|variation|ecart|cumulative|δ"
+LOGGER = "p ?temp|panel|logger|internal|cpu|board"  # the temperature of its own box
+CHANGE = "delta|diff|difference|change|increment|variation|ecart|cumulative|δ"
 _FILLER = (
     "values?|readings?|measure[a-z]*|mesures?|messwert|wert|valeur|raw|avg|mean|smp|gauge|gage|sensor|ch|chan"
     "|channel|vw|deg|degrees?|freq|frequency|column|data|result"
@@ -86,11 +86,9 @@ def unit_in(heading: str) -> str:
     """Return the unit stated within a heading, or an empty string."""
     # `CM1` and `CM North` name crackmeters, not centimetres.
     parts = re.sub(r"^(?:cm|mil|dg) |\b(?:cm|mm|um|dg) (?=\d)", "", words(heading)).split() or [""]
-    stated = [
-        *re.findall(r"[(\[]([^()\[\]]*)[)\]]", heading),
-        *(w for w in reversed(parts) if w not in _WEAK),
-    ]
-    if _has(_TEMPERATURE, heading):
+    stated = re.findall(r"[(\[]([^()\[\]]*)[)\]]", heading)
+    stated += [word for word in reversed(parts) if word not in _WEAK]
+    if has(_TEMPERATURE, heading):
         stated += [parts[-1]] if parts[-1] in TEMPERATURE_UNITS else []
     elif parts[-1] == "in" or heading.endswith("_m"):
         stated.append(parts[-1])
@@ -112,17 +110,17 @@ def multiple(heading: str) -> float:
 
 def kind(heading: str, unit: str) -> str:
     """Return `temperature`, `other`, `crack`, or `unknown` for a heading that could be a gauge's name."""
-    is_crack, is_length = _has(_CRACK, heading), unit in MM_PER_UNIT
+    is_crack, is_length = has(_CRACK, heading), unit in MM_PER_UNIT
     # Beside a crack's own name, these say where it is, as in "Crack at level 2".
     rest = words(heading)
     if is_crack:
         rest = re.sub(r"\b(?:level|water|row|v|sample)\b", "", rest)
     elif is_length:
         rest = re.sub(r"\b(?:(?:level|row|v|sample) \d+|water (?!level))\b", "", rest)
-    measures_heat = _has(_TEMPERATURE, heading) and not _has("corr[a-z]*|comp[a-z]*", heading)
+    measures_heat = has(_TEMPERATURE, heading) and not has("corr[a-z]*|comp[a-z]*", heading)
     if unit in TEMPERATURE_UNITS or (measures_heat and not is_length and unit not in WIRE_UNITS):
-        return "other" if _has("dew[a-z]*|std|ohms?|rh|mv|volts?|flag|status", heading) else "temperature"
-    if _has(_OTHER, rest) or same(heading) in ("#", "no", "no.", "nr", "nr.", "n°", "id"):
+        return "other" if has("dew[a-z]*|std|ohms?|rh|mv|volts?|flag|status", heading) else "temperature"
+    if has(_OTHER, rest) or same(heading) in ("#", "no", "no.", "nr", "nr.", "n°", "id"):
         return "other"
     if unit == "m" and not is_crack:
         return "other"
@@ -145,16 +143,7 @@ def without_unit(heading: str) -> str:
 
 
 def is_time(heading: str) -> bool:
-    return _has(_TIME, heading) or same(heading) in ("t", "data")
-
-
-def is_change(heading: str) -> bool:
-    return _has(_CHANGE, heading)
-
-
-def is_logger(heading: str) -> bool:
-    """Return whether a temperature is that of the logger's own box."""
-    return _has(_LOGGER, heading)
+    return has(_TIME, heading) or same(heading) in ("t", "data")
 
 
 def is_label(heading: str) -> bool:
@@ -162,5 +151,5 @@ def is_label(heading: str) -> bool:
     return re.fullmatch(_LABEL, words(heading)) is not None
 
 
-def _has(pattern: str, heading: str) -> bool:
+def has(pattern: str, heading: str) -> bool:
     return re.search(rf"\b(?:{pattern})\b", words(heading)) is not None

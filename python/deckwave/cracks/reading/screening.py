@@ -48,24 +48,22 @@ class Readings:
             groups = series.groupby(level=0)
             differing = int((groups.max() > groups.min()).sum())
             how = f"; at {differing:,} time(s) they differ, and the median is used" if differing else ""
-            self.warn(
-                f"merged {repeats:,} reading(s) that repeat a time{how}", "repeated_times", count=repeats
-            )
+            sentence = f"merged {repeats:,} reading(s) that repeat a time{how}"
+            self.warn(sentence, "repeated_times", count=repeats)
             return groups.median()
         return series
 
 
 def numbers(column: Column) -> Readings:
     """Return a column's readings without words such as NAN and codes such as -9999."""
-    values, time_s = column.values, column.time_s[column.rows]
+    values, time_s = column.values, column.time_s
     written, is_number = (column.cells != "").to_numpy(bool), np.isfinite(values)
     order = np.flatnonzero(is_number)[np.argsort(time_s[is_number], kind="stable")]
     readings = Readings(time_s[order], values[order])
     if count := len(words := np.flatnonzero(written & ~is_number)):
         first = f"'{column.cells[words[0]][:40]}' on line {column.line(words[0])}"
-        readings.warn(
-            f"dropped {count:,} cell(s) with no number (the first: {first})", "not_numbers", count=count
-        )
+        sentence = f"dropped {count:,} cell(s) with no number (the first: {first})"
+        readings.warn(sentence, "not_numbers", count=count)
     if (np.diff(time_s[is_number]) < 0).any():
         readings.warn("sorted the readings by time", "sorted")
     _drop_misdated(readings, order)
@@ -107,9 +105,8 @@ def _drop_misdated(readings: Readings, rows: NDArray[np.intp]) -> None:
     gaps_s = np.diff(readings.time_s)
     if gaps_s.max() > max(300 * _DAY_S, gaps_s.sum() / 2):
         since, until = (_when(one)[:10] for one in readings.time_s[gaps_s.argmax() :][:2])
-        readings.warn(
-            f"has no readings from {since} to {until}, most of its span; check both dates", "long_gap"
-        )
+        sentence = f"has no readings from {since} to {until}, most of its span; check both dates"
+        readings.warn(sentence, "long_gap")
 
 
 def temperature(column: Column) -> Readings:
@@ -120,9 +117,8 @@ def temperature(column: Column) -> Readings:
     unit, middle = column.unit, np.median(readings.values)
     if unit not in ("c", "f", "k") and (45 < middle < 130 or 230 < middle < 340):
         unit = "f" if middle < 130 else "k"
-        readings.warn(
-            f"states no unit and is too warm for °C, so {unit.upper()} is assumed", "temperature_unit_assumed"
-        )
+        sentence = f"states no unit and is too warm for °C, so {unit.upper()} is assumed"
+        readings.warn(sentence, "temperature_unit_assumed")
     if unit in ("f", "k"):
         readings.values = (readings.values - 32) / 1.8 if unit == "f" else readings.values - 273.15
     low, high = TEMPERATURE_RANGE_C

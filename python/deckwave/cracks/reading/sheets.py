@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from deckwave.cracks.reading import headings
 from deckwave.errors import InputError
@@ -23,7 +22,7 @@ _NO_TABLE = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DatedTable:
     """A table, what the rows under its headings add to each (such as a unit), and the text above it."""
 
@@ -38,45 +37,39 @@ class DatedTable:
         return self.table.sheet
 
 
-class _Start(NamedTuple):
-    """Where the first reading's date is, among a sheet's first rows."""
-
-    row: int
-    column: int
-
-
 def read(path: Path, sheet: str | None, time_column: str | None) -> list[DatedTable]:
     """Return the file's tables. Of a workbook's, those with proper headings win over scratch sheets."""
     found = [
-        _table(each, each.rows(), start)
+        _table(each, each.rows(), *start)
         for each in read_sheets(path, lambda head: bool(_start(head, time_column)), sheet, spaces=True)
         if (start := _start(each.head(), time_column))
     ]
     if not found:
         raise InputError(_NO_TABLE)
     headed = [one for one in found if headings.is_time(one.table.headings[one.date_column])] or found
-    if passed := [one.name for one in found if all(one is not other for other in headed)]:
+    if passed := [one.name for one in found if one not in headed]:
         for one in headed:
             sentence = f"read sheet '{one.name}' and not {quoted(passed)}; --sheet picks another"
             one.notices.append(Notice(sentence, "sheet_chosen", sheet=one.name))
     return headed
 
 
-def _start(head: list[list[str]], time_column: str | None) -> _Start | None:
+def _start(head: list[list[str]], time_column: str | None) -> tuple[int, int] | None:
+    """Return the row and column of the first reading's date, among a sheet's first rows."""
     named: set[int] = set()
+    wanted = same(time_column or "")
     blocks: list[dict[int, list[int]]] = [{}]  # under each row of headings: the dated rows of each column
     for at, row in enumerate(head):
         cells = [cell.strip() for cell in row]
         plain = list(map(same, cells))
         if {"year", "month", "day"} <= set(plain) and not {"date", "time", "timestamp"} & set(plain):
-            return _Start(at + 1, plain.index("year")) if at + 1 < len(head) else None
+            return (at + 1, plain.index("year")) if at + 1 < len(head) else None
         if dated := [c for c, cell in enumerate(cells) if dates.is_date(cell, numbers=c in named)]:
             # A date that stands alone is a title's, unless headings have announced it.
             if sum(map(bool, cells)) > 1 or named.intersection(dated):
                 for c in dated:
                     blocks[-1].setdefault(c, []).append(at)
         elif sum(map(bool, cells)) > 1:
-            wanted = same(time_column or "")
             times = {
                 c for c, cell in enumerate(cells) if cell and (headings.is_time(cell) or plain[c] == wanted)
             }
@@ -92,15 +85,14 @@ def _start(head: list[list[str]], time_column: str | None) -> _Start | None:
     rows = block[column]
     if column not in named:  # a lone dated row above the readings is then a title
         rows = [at for at in rows if at + 1 in rows] or rows
-    return _Start(rows[0], column)
+    return rows[0], column
 
 
-def _table(sheet: Sheet, rows: Iterator[Row], start: _Start) -> DatedTable:
-    first, date_column = start
+def _table(sheet: Sheet, rows: Iterator[Row], first: int, date_column: int) -> DatedTable:
     head = list(islice(rows, first + 20))
     if _runs_across(head[first:]):
         turned = _turned(sheet, chain(head[first:], rows), date_column)
-        return _table(sheet, chain(head[:first], turned), _Start(first + 2, 0))
+        return _table(sheet, chain(head[:first], turned), first + 2, 0)
     filled = {c for _, cells in head[first:] for c, cell in enumerate(cells) if cell.strip()}
     at = _heading_row([cells for _, cells in head[:first]], filled, date_column)
     while first - 1 > at >= 0 and _is_readings(head[first - 1][1], whole=True):
@@ -139,11 +131,8 @@ def _heading_row(above: list[list[str]], filled: set[int], date_column: int) -> 
         timed = any(map(headings.is_time, above[at][date_column : date_column + 1]))
         if len(above[at]) < 2 or any(map(dates.is_date, cells)) or _is_readings(cells, whole=False):
             return 0
-        return (
-            len(set(texts))
-            + any(map(headings.unit_named, cells)) / 2
-            + (len(filled) if timed and len(cells) > 1 else 0)
-        )
+        has_unit = any(map(headings.unit_named, cells))
+        return len(set(texts)) + has_unit / 2 + (len(filled) if timed and len(cells) > 1 else 0)
 
     if len(above) == 4 and above[0][0] == "TOA5":
         return 1
@@ -155,10 +144,8 @@ def _turned(sheet: Sheet, rows: Iterator[Row], date_column: int) -> Iterator[Row
     line, days = next(rows)
     across = table_under((line, days), ((n, _padded(cells, len(days))) for n, cells in rows), sheet)
     yield 0, [" ".join(across.headings[:date_column])]
-    yield (
-        line,
-        ["date", *(" ".join(cells).strip() for cells in zip(*across.columns[:date_column], strict=True))],
-    )
+    names = (" ".join(cells).strip() for cells in zip(*across.columns[:date_column], strict=True))
+    yield line, ["date", *names]
     for day, cells in zip(across.headings[date_column:], across.columns[date_column:], strict=True):
         yield line, [day, *cells]
 
@@ -178,25 +165,17 @@ def side_by_side(sheet: DatedTable) -> list[DatedTable]:
     table, starts = sheet.table, [sheet.date_column]
     for c, cells in enumerate(table.columns):
         first = [cell for cell in cells[:9] if cell.strip()]
-        if (
-            c > starts[-1]
-            and len(set(first)) > 1
-            and all(map(dates.is_date, first))
-            and cells != table.columns[starts[-1]]
-        ):
+        holds_dates = c > starts[-1] and len(set(first)) > 1 and all(map(dates.is_date, first))
+        if holds_dates and cells != table.columns[starts[-1]]:
             between = (cell for column in table.columns[starts[-1] + 1 : c] for cell in column[:50])
             if any(map(is_number, between)):
                 starts.append(c)
-    return [
-        replace(
-            sheet,
-            table=replace(table, headings=table.headings[left:right], columns=table.columns[left:right]),
-            details=sheet.details[left:right],
-            date_column=start - left,
-            notices=list(sheet.notices),
-        )
-        for start, left, right in zip(starts, [0, *starts[1:]], [*starts[1:], None], strict=True)
-    ]
+    parts = []
+    for start, left, right in zip(starts, [0, *starts[1:]], [*starts[1:], None], strict=True):
+        part = replace(table, headings=table.headings[left:right], columns=table.columns[left:right])
+        details = sheet.details[left:right]
+        parts.append(DatedTable(part, details, sheet.title, start - left, list(sheet.notices)))
+    return parts
 
 
 def _is_readings(cells: list[str], *, whole: bool) -> bool:
@@ -214,10 +193,8 @@ def _names(written: list[str], groups: list[str], details: list[list[str]]) -> l
 
     given = list(filter(None, written))
     if len(set(given)) < len(given) and sum(bool(cell) and not is_number(cell) for cell in groups) > 1:
-        written = [
-            f"{group} {cell}".strip() if cell else ""
-            for group, cell in zip(spread(groups), written, strict=True)
-        ]
+        pairs = zip(spread(groups), written, strict=True)
+        written = [f"{group} {cell}".strip() if cell else "" for group, cell in pairs]
     return [
         cell or (f"{left} {detail[0]}".strip() if detail else f"column {c + 1}")
         for c, (cell, left, detail) in enumerate(zip(written, spread(written), details, strict=True))

@@ -17,11 +17,16 @@ from deckwave.notices import Notice
 
 TEXT = "string[pyarrow]"
 _SAMPLE = 500
+_HHMM = re.compile(r"[012]?\d[0-5]\d|\d\d?")
 
 
 def sample_of(cells: list[str]) -> list[str]:
     spread = cells[:: 1 + len(cells) // _SAMPLE] + cells[:_SAMPLE]
     return list(dict.fromkeys(filter(None, map(str.strip, spread))))
+
+
+def filled_down(cells: pd.Series) -> pd.Series:
+    return cells.replace("", None).ffill().fillna("")
 
 
 def time_cells(sheet: DatedTable, name: str | None) -> tuple[list[int], list[str]]:
@@ -35,11 +40,8 @@ def time_cells(sheet: DatedTable, name: str | None) -> tuple[list[int], list[str
             raise InputError(f"has no column '{name}'; give --time-column one of {quoted(table.headings)}")
         at = at if any(map(dates.is_clock, sample_of(table.columns[named[0]]))) else named[0]
     if plain[at] == "year" and {"month", "day"} <= set(plain):
-        used = [
-            plain.index(part)
-            for part in ("year", "month", "day", "hour", "minute", "second")
-            if part in plain
-        ]
+        parts = "year", "month", "day", "hour", "minute", "second"
+        used = [plain.index(part) for part in parts if part in plain]
         rows = zip(*(table.columns[c] for c in used), strict=True)
         return used, ["{}-{}-{} {}:{:0>2}:{:0>2}".format(*map(str.strip, row), 0, 0, 0) for row in rows]
     days = table.columns[at]
@@ -54,7 +56,7 @@ def time_cells(sheet: DatedTable, name: str | None) -> tuple[list[int], list[str
             clocks = _clocks(table.columns[c], table.headings[c]) if c != at else None
             if clocks:
                 # A date may be written only beside the day's first reading.
-                filled = pd.Series(days, dtype=TEXT).str.strip().replace("", None).ffill().fillna("")
+                filled = filled_down(pd.Series(days, dtype=TEXT).str.strip())
                 filled = filled.str.replace(r"[T ]00:00:00$", "", regex=True)
                 return [at, c], (filled + " " + pd.Series(clocks, dtype=TEXT)).tolist()
     return [at], days
@@ -65,17 +67,11 @@ def _clocks(cells: list[str], heading: str) -> list[str] | None:
     sample = sample_of(cells)
     if sum(map(dates.is_clock, sample)) > len(sample) / 2:
         return cells
-
-    def holds(pattern: str, *names: str) -> bool:
-        return (
-            bool(sample)
-            and headings.words(heading) in names
-            and all(re.fullmatch(pattern, c) for c in sample)
-        )
-
-    if holds(r"\d\d?", "hour", "hr"):
+    name = headings.words(heading)
+    digits = max(map(len, sample)) if sample and all(map(str.isdecimal, sample)) else 0
+    if name in ("hour", "hr") and digits in (1, 2):
         return [f"{cell.strip()}:00" if cell.strip() else "" for cell in cells]
-    if holds(r"[012]?\d[0-5]\d|\d\d?", "time", "hhmm") and max(map(len, sample)) > 2:
+    if name in ("time", "hhmm") and digits > 2 and all(map(_HHMM.fullmatch, sample)):
         return [re.sub(r"(..)$", r":\1", cell.strip().zfill(4)) for cell in cells]
     return None
 

@@ -1,7 +1,5 @@
 """Forecasting a gauge's own past, against repeating its last value."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,15 +13,8 @@ from deckwave.cracks import paper
 from deckwave.cracks.gauges import Gauge
 from deckwave.cracks.model.daily import DAYS_PER_YEAR, day_numbers
 from deckwave.cracks.model.statespace import StateSpace, check_gauge
-from deckwave.cracks.results.fitting import (
-    DEFAULT_METHOD,
-    METHODS,
-    Gauges,
-    distinct,
-    gathered,
-    horizon_days,
-    sources_of,
-)
+from deckwave.cracks.results import fitting
+from deckwave.cracks.results.fitting import DEFAULT_METHOD, METHODS, Gauges
 from deckwave.cracks.results.gauge_fit import BAND
 from deckwave.cracks.results.summary import BacktestSummary
 from deckwave.errors import InputError, choose
@@ -64,7 +55,8 @@ def _trials(gauge: Gauge, days: int) -> Iterator[tuple[pd.Timestamp, float, pd.S
 def _score(method: str, known: Gauge, truth: pd.Series, device: str, seed: int) -> dict[str, float]:
     if method != DEFAULT_METHOD:
         middle = paper.fit(method, known.width_mm, device=device, seed=seed).daily_means(truth.index)
-        return {"squared_error": np.mean(np.square(middle - truth))}
+        squared_error = np.mean(np.square(middle - truth))
+        return {"squared_error": squared_error, "coverage": np.nan, "band_width_mm": np.nan}
     model = StateSpace(known, seed=seed)
     columns = day_numbers(truth.index) - model.span[-1] - 1
     futures = model.futures(columns[-1] + 1)
@@ -80,25 +72,20 @@ def _tabulate(origins: pd.DataFrame) -> pd.DataFrame:
     """Average over a gauge's origins, then over a site's gauges, then over sites."""
 
     def log_ratio(table: pd.DataFrame) -> pd.Series:
-        return 0.5 * np.log(
-            table["squared_error"].clip(1e-18)
-            / table["last_value_squared_error"].where(lambda error: error > 1e-18)
-        )
+        error, last_value_error = table["squared_error"], table["last_value_squared_error"]
+        return 0.5 * np.log(error.clip(1e-18) / last_value_error.where(last_value_error > 1e-18))
 
-    figures = ["squared_error", "last_value_squared_error", "coverage", "band_width_mm", "by_origin"]
-    gauges = (
-        origins.assign(by_origin=log_ratio).groupby([*_CASE, "site", "gauge"], sort=False)[figures].mean()
-    )
-    sites = gauges.assign(error_ratio=log_ratio).groupby([*_CASE, "site"], sort=False).mean()
-    table = sites.groupby(_CASE, sort=False).mean()
+    def means(table: pd.DataFrame, *keys: str) -> pd.DataFrame:
+        return table.groupby([*_CASE, *keys], sort=False).mean(numeric_only=True)
+
+    gauges = means(origins.assign(error_ratio_by_origin=log_ratio), "site", "gauge")
+    table = means(means(gauges.assign(error_ratio=log_ratio), "site"))
     counts = origins.groupby(_CASE, sort=False).agg(
         origins=("gauge", "size"), gauges=("gauge", "nunique"), sites=("site", "nunique")
     )
-    ratios = np.exp(table[["error_ratio", "by_origin"]]).rename(
-        columns={"by_origin": "error_ratio_by_origin"}
-    )
-    table = pd.concat([ratios, table[["coverage", "band_width_mm"]], counts], axis=1).round(4).reset_index()
-    return table.sort_values(
+    ratios = np.exp(table[["error_ratio", "error_ratio_by_origin"]])
+    table = pd.concat([ratios, table[["coverage", "band_width_mm"]], counts], axis=1).round(4)
+    return table.reset_index().sort_values(
         ["horizon_days", "history"], ascending=[True, False], kind="stable", ignore_index=True
     )
 
@@ -160,15 +147,10 @@ def _summary(gauges: Sequence[Gauge], table: pd.DataFrame, notices: Iterable[Not
 
 
 def paper_table(
-    gauges: Sequence[Gauge],
-    *,
-    methods: Sequence[str] = paper.METHODS,
-    device: str = "auto",
-    seed: int = 0,
-    progress: Progress = no_progress,
+    gauges: Sequence[Gauge], *, methods: Sequence[str], device: str, seed: int, progress: Progress
 ) -> Backtest:
     """Return the paper's own test of its methods: the last tenth of each series forecast once, with times."""
-    listed, chosen = distinct(gauges), _chosen(methods, paper.METHODS)
+    listed, chosen = fitting.distinct(gauges), _chosen(methods, paper.METHODS)
     rows = paper.compare(listed, methods=chosen, device=device, seed=seed, progress=progress)
     failed = rows["problem"] != ""
     problems = (rows["gauge"] + ": " + rows["problem"])[failed].unique()
@@ -176,7 +158,7 @@ def paper_table(
         raise InputError("\n".join(problems[:10]))
     table = rows[~failed].drop(columns=["problem", "runtime"])
     notices = (Notice(problem, "not_backtested") for problem in problems)
-    return Backtest(table, rows, _summary(listed, table, notices), sources_of(gauges))
+    return Backtest(table, rows, _summary(listed, table, notices), fitting.sources_of(gauges))
 
 
 def backtest(
@@ -208,8 +190,8 @@ def backtest(
         check_training_packages(("torch",))
     else:
         check_cpu_only(device, chosen[0])
-    given, lengths = gathered(gauges), sorted(set(map(horizon_days, horizons)))
-    listed, trials, notices = distinct(given), [], {}
+    given, lengths = fitting.gathered(gauges), sorted(set(map(fitting.horizon_days, horizons)))
+    listed, trials, notices = fitting.distinct(given), [], {}
     for gauge in listed:
         try:
             check_gauge(gauge)
@@ -234,9 +216,7 @@ def backtest(
             "last_value_squared_error": np.mean(np.square(last_mm - truth)),
         }
         try:
-            rows += [
-                {"method": method, **trial, **_score(method, known, truth, device, seed)} for method in chosen
-            ]
+            rows += [{"method": name, **trial, **_score(name, known, truth, device, seed)} for name in chosen]
         except InputError as error:  # left out for every method, so that all are scored on the same origins
             notice = Notice(f"some start dates are left out: {error}", "start_dates_left_out")
             notices.setdefault(gauge.name, notice.about(gauge.name))
@@ -244,6 +224,5 @@ def backtest(
     if not rows:
         raise InputError("\n".join(list(notices.values())[:10]))
     origins = pd.DataFrame(rows)
-    origins = origins.reindex(columns=list(dict.fromkeys([*origins, "coverage", "band_width_mm"])))
     table = _tabulate(origins)
-    return Backtest(table, origins, _summary(listed, table, notices.values()), sources_of(given))
+    return Backtest(table, origins, _summary(listed, table, notices.values()), fitting.sources_of(given))

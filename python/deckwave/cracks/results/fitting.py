@@ -1,7 +1,5 @@
 """Fitting gauges, and turning each fit into a forecast and its answers."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,7 +17,7 @@ from deckwave.cracks.reading.downloads import join_downloads
 from deckwave.cracks.reading.files import read
 from deckwave.cracks.results import limits
 from deckwave.cracks.results.forecast import FORMAT, Forecast
-from deckwave.cracks.results.gauge_fit import GaugeFit, GaugeForecast, Question
+from deckwave.cracks.results.gauge_fit import GaugeFit, GaugeForecast
 from deckwave.cracks.results.ranking import ranking_table, urgency
 from deckwave.cracks.results.summary import ForecastSummary
 from deckwave.errors import InputError, choose, first_few
@@ -59,12 +57,9 @@ def distinct(gauges: Gauges) -> list[Gauge]:
         raise InputError("there is no gauge to forecast")
     for prefix in (lambda source: Path(source).stem, str):
         counts = Counter(gauge.name for gauge in listed)
-        listed = [
-            replace(gauge, name=f"{prefix(gauge.source)}: {gauge.name.rpartition(': ')[2]}")
-            if counts[gauge.name] > 1
-            else gauge
-            for gauge in listed
-        ]
+        for at, gauge in enumerate(listed):
+            if counts[gauge.name] > 1:
+                listed[at] = replace(gauge, name=f"{prefix(gauge.source)}: {gauge.name.rpartition(': ')[2]}")
     if len({gauge.name for gauge in listed}) < len(listed):
         raise InputError("the same gauge is given twice; name each file once")
     return listed
@@ -122,7 +117,7 @@ class Fit:
             raise InputError("a date asks for the chance of passing a limit; give --limit too")
         days, forecasts = horizon_days(horizon), []
         for fit, initial_mm in zip(self._fits, initials_mm, strict=True):
-            forecasts.append(fit.forecast(Question(days, limit_mm, initial_mm, day)))
+            forecasts.append(fit.forecast(days, limit_mm, initial_mm, day))
             progress("Forecasting", len(forecasts), len(self._fits))
         return self._together(forecasts, days, None if isinstance(initial_width, Mapping) else initials_mm[0])
 
@@ -151,10 +146,9 @@ class Fit:
             "warnings": notices,
             "errors": [],
         }
-        table = pd.concat(one.future.assign(gauge=one.summary["gauge"]) for one in ordered)
-        return Forecast(
-            table.reset_index(names="time"), ranking_table(summary), summary, ordered, self._sources
-        )
+        futures = [one.future.assign(gauge=one.summary["gauge"]) for one in ordered]
+        table = pd.concat(futures).reset_index(names="time")
+        return Forecast(table, ranking_table(summary), summary, ordered, self._sources)
 
     def _days_until(self, day: date) -> int:
         last = [dates(fit.model.span[-1:])[0].date() for fit in self._fits]
@@ -221,7 +215,6 @@ def fit(
             unusable.append(replace(gauge, problem=str(error)))
         progress("Fitting", len(fits) + len(unusable), len(listed))
     if not fits:
-        raise InputError(
-            "\n".join(f"{gauge.source or 'gauge'}: {gauge.name}: {gauge.problem}" for gauge in unusable[:10])
-        )
+        problems = (f"{gauge.source or 'gauge'}: {gauge.name}: {gauge.problem}" for gauge in unusable[:10])
+        raise InputError("\n".join(problems))
     return Fit(method, fits, unusable, sources_of(given))

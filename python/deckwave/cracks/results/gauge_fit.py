@@ -1,7 +1,5 @@
 """One gauge's forecast, on the scale that the user asks for, and its answer about a limit."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -21,14 +19,6 @@ from deckwave.cracks.results.summary import GaugeExtras, GaugeSummary, LimitSumm
 from deckwave.notices import Notice
 
 BAND = (0.05, 0.95)
-
-
-@dataclass(frozen=True)
-class Question:
-    days: int
-    limit_mm: float | None
-    initial_width_mm: float | None
-    by: date | None
 
 
 @dataclass(frozen=True)
@@ -55,8 +45,10 @@ class GaugeFit:
     model: StateSpace
     line: paper.PaperFit | None
 
-    def forecast(self, question: Question) -> GaugeForecast:
-        model, initial_mm = self.model, question.initial_width_mm
+    def forecast(
+        self, days: int, limit_mm: float | None, initial_mm: float | None, by: date | None
+    ) -> GaugeForecast:
+        model = self.model
         resets_mm, shifts_mm = np.zeros((2, len(model.daily.days)))
         for step in model.steps:
             if step.is_reset:
@@ -65,12 +57,9 @@ class GaugeFit:
         if initial_mm is not None:
             start_mm = initial_mm - self.gauge.width_mm.iloc[0]
             shifts_mm = start_mm - resets_mm
-        columns = {
-            "width_mm": model.daily.means,
-            "corrected_mm": model.corrected_mm,
-            "trend_mm": model.trend_mm,
-        }
-        past = pd.DataFrame(columns, dates(model.daily.days)).add(shifts_mm, axis=0)
+        columns = {"width_mm": model.daily.means, "corrected_mm": model.corrected_mm}
+        past = pd.DataFrame(columns, dates(model.daily.days)).assign(trend_mm=model.trend_mm)
+        past = past.add(shifts_mm, axis=0)
         zone: GaugeExtras = {"utc_offset": self.gauge.utc_offset} if self.gauge.utc_offset else {}
         summary: GaugeSummary = {
             "gauge": self.gauge.name,
@@ -81,25 +70,25 @@ class GaugeFit:
             "last_width_mm": round(past["width_mm"].iloc[-1], 5),
         }
         notices = summary["warnings"]
-        notices += self._about_question(question, past)
+        notices += self._about_question(days, initial_mm, past)
 
-        ahead, futures = dates(model.span[-1] + 1 + np.arange(question.days)), model.futures(question.days)
+        ahead, futures = dates(model.span[-1] + 1 + np.arange(days)), model.futures(days)
         lower, upper = np.quantile(futures.reading, BAND, axis=0)
         middle = self.line.daily_means(ahead) if self.line else np.median(futures.width, axis=0)
         band = {"lower_mm": np.minimum(lower, middle), "upper_mm": np.maximum(upper, middle)}
         future = (pd.DataFrame({"width_mm": middle, **band}, ahead, dtype=float) + shifts_mm[-1]).round(5)
-        if question.limit_mm is not None:
+        if limit_mm is not None:
             # The limit holds on the scale that the gauge had when it was installed, so each reset moves it.
-            on_gauge_mm = question.limit_mm - start_mm + resets_mm
-            limit = _Limit(question.limit_mm, on_gauge_mm, round(on_gauge_mm[-1] + shifts_mm[-1], 5))
+            on_gauge_mm = limit_mm - start_mm + resets_mm
+            limit = _Limit(limit_mm, on_gauge_mm, round(on_gauge_mm[-1] + shifts_mm[-1], 5))
             if initial_mm is not None:  # every width then shares the first reading's error
                 errors_mm = model.reading_errors_mm()
                 for paths in (futures.width, futures.trend):
                     paths += errors_mm
-            future["p_passed"], summary["limit"] = self._against(limit, futures, middle, question.by)
-            if question.by and str(question.by) != (by := summary["limit"]["by"]):
-                sentence = f"{question.by} is outside its forecast, so the chance is given for {by}"
-                notices.append(Notice(sentence, "date_outside_forecast", date=str(question.by)))
+            future["p_passed"], summary["limit"] = self._against(limit, futures, middle, by)
+            if by and str(by) != (answered := summary["limit"]["by"]):
+                sentence = f"{by} is outside its forecast, so the chance is given for {answered}"
+                notices.append(Notice(sentence, "date_outside_forecast", date=str(by)))
             if initial_mm is None:
                 moved = f", moved by the resets to {limit.shown_mm:.4g} mm" if resets_mm[-1] else ""
                 sentence = (
@@ -136,24 +125,18 @@ class GaugeFit:
             answer["chance"] = answer["earliest_date"] = answer["latest_date"] = answer["trend"] = None
         return chances, answer
 
-    def _about_question(self, question: Question, past: pd.DataFrame) -> Iterator[Notice]:
-        model, days = self.model, question.days
+    def _about_question(self, days: int, initial_mm: float | None, past: pd.DataFrame) -> Iterator[Notice]:
+        model = self.model
         if days > len(model.span):
             sentence = f"the horizon of {days:,} days is longer than the {len(model.span):,} days of readings"
             yield Notice(sentence, "long_horizon", horizon_days=days, days=len(model.span))
-        if (
-            question.initial_width_mm is not None
-            and model.stray_days
-            and model.stray_days[0].day == model.span[0]
-        ):
+        if initial_mm is not None and model.stray_days and model.stray_days[0].day == model.span[0]:
             size_mm = float(model.coefficients_mm[model.stray_days[0].column])
             sentence = (
                 f"every width counts from the first reading, which is {size_mm:+.3g} mm from those after it; "
                 "delete it if it is wrong"
             )
             yield Notice(sentence, "stray_first_reading", size_mm=size_mm)
-        if question.initial_width_mm and past["width_mm"].min() < -3 * model.unit_mm:
-            sentence = (
-                "its width falls below zero; check --initial-width, and that opening reads as an increase"
-            )
-            yield Notice(sentence, "negative_width")
+        if initial_mm and past["width_mm"].min() < -3 * model.unit_mm:
+            remedy = "check --initial-width, and that opening reads as an increase"
+            yield Notice(f"its width falls below zero; {remedy}", "negative_width")

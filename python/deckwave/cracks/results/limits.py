@@ -1,7 +1,5 @@
 """Limits on a crack's width, and when a forecast passes one."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

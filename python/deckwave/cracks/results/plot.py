@@ -1,7 +1,5 @@
 """A panel for each gauge: readings, corrected trend, steps, band and limit."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
 from functools import partial
@@ -17,7 +15,7 @@ from deckwave.cracks.results.wording import growth_sentence, limit_sentence
 from deckwave.plots import BLUE, GREY, ORANGE, new_figure
 
 _PURPLE = "#7b3294"
-_EVENT_LINES = {"step": "-", "reset": "--", "change of rate": ":"}
+_LINES = {"step": "-", "reset": "--", "change of rate": ":"}
 
 
 def _panel(axes: Axes, gauge: GaugeForecast) -> None:
@@ -36,9 +34,7 @@ def _panel(axes: Axes, gauge: GaugeForecast) -> None:
     steps = [(step["date"], step["kind"]) for step in summary["steps"]]
     changes = [(change["date"], "change of rate") for change in summary["rate_changes"]]
     for day, kind in (*steps, *changes):
-        axes.axvline(
-            pd.Timestamp(day), color=_PURPLE, linestyle=_EVENT_LINES[kind], linewidth=0.9, label=kind
-        )
+        axes.axvline(pd.Timestamp(day), color=_PURPLE, linestyle=_LINES[kind], linewidth=0.9, label=kind)
     title = textwrap.fill(f"{summary['gauge'][:50]}, {growth_sentence(summary)}", 135)
     if limit := summary.get("limit"):
         # A far limit would flatten the readings, so it is drawn only within reach of them.

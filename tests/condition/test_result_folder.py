@@ -81,7 +81,6 @@ def test_a_rerun_by_another_method_leaves_none_of_the_papers_files():
     assert not list(Path("out").glob("life.*"))
 
 
-@pytest.mark.xfail(strict=True, reason="`read` does not yet set an inventory's `sources`")
 def test_python_does_not_save_into_the_folder_that_it_read():
     with pytest.raises(dw.InputError, match="is an input"):
         dw.condition.load("markov").forecast("files").save("files")
@@ -92,11 +91,7 @@ def test_python_does_not_save_into_the_folder_that_it_read():
     [
         ("inspections.csv", "inspections.csv"),
         ("files", "files/north.csv"),
-        pytest.param(
-            "all.zip",
-            "all.zip/2025/north.csv",
-            marks=pytest.mark.xfail(strict=True, reason="a folder in a zip is not traced to it"),
-        ),
+        ("all.zip", "all.zip/2025/north.csv"),
     ],
 )
 def test_a_folder_of_the_first_release_can_be_rerun(run, given, read):

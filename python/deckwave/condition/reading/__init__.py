@@ -72,4 +72,4 @@ def read(
 
     is_alone = len(given) == 1 and not os.path.isdir(given[0])  # noqa: PTH112  (Path.is_dir can raise)
     failures = files.each_file(given, lambda path: add(path, is_alone))[1]
-    return joiner.finish((*failures, *errors))
+    return joiner.finish(tuple(given), (*failures, *errors))

@@ -82,7 +82,7 @@ class Joiner:
             pieces.append(piece)
         return np.concatenate(pieces)
 
-    def finish(self, errors: tuple[str, ...]) -> Inventory:
+    def finish(self, sources: tuple[Path, ...], errors: tuple[str, ...]) -> Inventory:
         if len(self._scales) > 1:
             told = " and ".join(f"{path} is rated {scale}" for scale, path in self._scales.items())
             raise InputError(f"{told}; convert one of them, or read them apart")
@@ -152,6 +152,7 @@ class Joiner:
             tuple(self._files),
             tuple(self._notices),
             errors,
+            sources,
         )
 
     def _warn_of_unshared_ids(self, file: Array, bridge: Array, is_own: Array) -> None:

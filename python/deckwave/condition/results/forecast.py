@@ -104,18 +104,13 @@ class Forecast:
         return FORMAT.at(folder, self.sources, also_read=files, replace=replace).save(self.writers())
 
     def _write_workbook(self, path: Path) -> None:
-        from xlsxwriter.exceptions import FileCreateError
-
         summary, count = self.summary, len(self.ranking)
         name = "Ranking" if count <= MOST_WORKBOOK_BRIDGES else f"First {MOST_WORKBOOK_BRIDGES} of {count}"
         lines = [f"scenario: {summary['scenario']}", f"method: {summary['model']['method']}"]
         lines += [*summary["errors"], *left_out_notices(summary["rows_left_out"]), *summary["warnings"]]
         about = pd.DataFrame({"notes": lines})
         sheets = {name: self.ranking[:MOST_WORKBOOK_BRIDGES], "Network": self.network, "Notes": about}
-        try:
-            write_workbook(sheets, path)
-        except FileCreateError as error:  # XlsxWriter's wrapping of an OSError, such as a full disk
-            raise error.args[0] from None
+        write_workbook(sheets, path)
 
     def _life_writers(self) -> Writers:
         """The paper's table and plot, where that is the method."""

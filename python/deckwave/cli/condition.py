@@ -1,14 +1,14 @@
 """`deckwave condition ...`"""
 
-from dataclasses import replace as with_fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 import typer
 
 import deckwave
 from deckwave.cli import options
 from deckwave.cli.console import finish, print_facts, print_table, progress_bar, warn
+from deckwave.cli.groups import with_groups
 from deckwave.phrases import counted
 
 if TYPE_CHECKING:
@@ -22,10 +22,6 @@ _METHODS = "hazard (the default), paper-lstm, markov or age-only"
 _BRIDGES_PRINTED = 5
 
 
-def _reading(metavar: str, help: str) -> object:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel=options.READING)
-
-
 def _paper(metavar: str, help: str) -> object:
     return typer.Option(metavar=metavar, help=help, rich_help_panel="The paper's method")
 
@@ -34,63 +30,53 @@ Files = Annotated[
     list[Path],
     typer.Argument(help="FHWA, InfoBridge or SNBI files, tables of inspections, or folders of them."),
 ]
-Year = Annotated[int | None, _reading("YYYY", "The year of a file that does not say.")]
-RatingColumn = Annotated[str | None, _reading("NAME", "The heading of the deck's rating.")]
-IdColumn = Annotated[str | None, _reading("NAME", "The heading of the bridge's id.")]
-Ignore = Annotated[
-    list[str] | None, _reading("NAME", "A column that is not to be a factor; repeat for more.")
-]
 Method = Annotated[str, typer.Option(metavar="NAME", help=f"{_METHODS}.", show_default=False)]
-Cell = Annotated[str | None, _paper("NAME", "ln-lstm (the default), lstm or gru.")]
-Size = Annotated[int | None, _paper("N", "The cell's outputs. By default, 5.")]
-Smoothing = Annotated[
-    str | None, _paper("68|80|95|none", "The share that an observed grade keeps. By default, 68.")
-]
-Cuts = Annotated[str | None, _paper("8,7,6,5", "The lowest rating of A, B, C and D.")]
-Epochs = Annotated[int | None, _paper("N", "By default, 100.")]
 
 
-def _inventory(
-    files: list[Path],
-    year: Year,
-    rating_column: RatingColumn,
-    id_column: IdColumn,
-    ignore: Ignore,
-    date_order: options.DateOrder,
-    sheet: options.Sheet,
-) -> "Inventory":
+class InventoryReading(options.TableReading, total=False):
+    year: Annotated[int, options.reading("YYYY", "The year of a file that does not say.")]
+    rating_column: Annotated[str, options.reading("NAME", "The heading of the deck's rating.")]
+    id_column: Annotated[str, options.reading("NAME", "The heading of the bridge's id.")]
+    ignore: Annotated[
+        list[str], options.reading("NAME", "A column that is not to be a factor; repeat for more.")
+    ]
+
+
+class PaperChoices(TypedDict, total=False):
+    cell: Annotated[str, _paper("NAME", "ln-lstm (the default), lstm or gru.")]
+    size: Annotated[int, _paper("N", "The cell's outputs. By default, 5.")]
+    smoothing: Annotated[
+        str, _paper("68|80|95|none", "The share that an observed grade keeps. By default, 68.")
+    ]
+    cuts: Annotated[str, _paper("8,7,6,5", "The lowest rating of A, B, C and D.")]
+    epochs: Annotated[int, _paper("N", "By default, 100.")]
+
+
+def _inventory(files: list[Path], reading: InventoryReading) -> "Inventory":
     from deckwave.condition.results.wording import left_out_notices
 
-    inventory = deckwave.condition.read(
-        files,
-        year=year,
-        rating_column=rating_column,
-        id_column=id_column,
-        ignore=ignore or (),
-        sheet=sheet,
-        date_order=date_order,
-    )
+    inventory = deckwave.condition.read(files, **reading)
     warn(left_out_notices(inventory.reasons_left_out()))
-    return with_fields(inventory, sources=tuple(files))
+    return inventory
 
 
-def _paper_options(
-    cell: Cell, size: Size, smoothing: Smoothing, cuts: Cuts, epochs: Epochs
-) -> "PaperOptions":
+def _paper_options(given: PaperChoices) -> "PaperOptions":
     from deckwave.condition.paper.grades import parse_cuts, parse_smoothing
 
     return {
-        "cell": None if cell is None else cell.lower(),
-        "size": size,
-        "epochs": epochs,
-        "smoothing": None if smoothing is None else parse_smoothing(smoothing),
-        "cuts": None if cuts is None else parse_cuts(cuts),
+        "cell": given["cell"].lower() if "cell" in given else None,
+        "size": given.get("size"),
+        "epochs": given.get("epochs"),
+        "smoothing": parse_smoothing(given["smoothing"]) if "smoothing" in given else None,
+        "cuts": parse_cuts(given["cuts"]) if "cuts" in given else None,
     }
 
 
 @app.command()
+@with_groups
 def forecast(
     files: Files,
+    *,
     output: options.OutputFolder,
     years: Annotated[int, typer.Option(min=1, max=30, help="How far to forecast.")] = 10,
     model: Annotated[
@@ -105,12 +91,7 @@ def forecast(
     bridge: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Forecast just this bridge; repeat for more.")
     ] = None,
-    year: Year = None,
-    rating_column: RatingColumn = None,
-    id_column: IdColumn = None,
-    ignore: Ignore = None,
-    date_order: options.DateOrder = None,
-    sheet: options.Sheet = None,
+    reading: InventoryReading,
     device: options.Device = options.DeviceName.auto,
     replace: options.Replace = False,
     as_json: options.Json = False,
@@ -121,7 +102,7 @@ def forecast(
 
     FORMAT.at(output, files, replace=replace).check()
     loaded = deckwave.condition.load(model, device=device)
-    inventory = _inventory(files, year, rating_column, id_column, ignore, date_order, sheet)
+    inventory = _inventory(files, reading)
     with progress_bar() as progress:
         result = loaded.forecast(inventory, years, scenario=scenario, bridges=bridge or (), progress=progress)
 
@@ -139,22 +120,15 @@ def forecast(
 
 
 @app.command()
+@with_groups
 def train(
     files: Files,
+    *,
     output: options.OutputFile,
     method: Method = "hazard",
     credit: options.Credit = None,
-    year: Year = None,
-    rating_column: RatingColumn = None,
-    id_column: IdColumn = None,
-    ignore: Ignore = None,
-    date_order: options.DateOrder = None,
-    sheet: options.Sheet = None,
-    cell: Cell = None,
-    size: Size = None,
-    smoothing: Smoothing = None,
-    cuts: Cuts = None,
-    epochs: Epochs = None,
+    reading: InventoryReading,
+    paper: PaperChoices,
     device: options.Device = options.DeviceName.auto,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -164,8 +138,8 @@ def train(
     from deckwave.models.file import MODEL_FILE
 
     MODEL_FILE.check(output)
-    settings = _paper_options(cell, size, smoothing, cuts, epochs)
-    inventory = _inventory(files, year, rating_column, id_column, ignore, date_order, sheet)
+    settings = _paper_options(paper)
+    inventory = _inventory(files, reading)
     with progress_bar() as progress:
         model = deckwave.condition.train(
             inventory,
@@ -194,8 +168,10 @@ def train(
 
 
 @app.command()
+@with_groups
 def evaluate(
     files: Files,
+    *,
     output: options.OptionalOutputFolder = None,
     method: Method = "hazard",
     model: Annotated[
@@ -215,17 +191,8 @@ def evaluate(
     ablations: Annotated[
         bool, typer.Option("--ablations", help="Compare the paper's cells, sizes and smoothing instead.")
     ] = False,
-    year: Year = None,
-    rating_column: RatingColumn = None,
-    id_column: IdColumn = None,
-    ignore: Ignore = None,
-    date_order: options.DateOrder = None,
-    sheet: options.Sheet = None,
-    cell: Cell = None,
-    size: Size = None,
-    smoothing: Smoothing = None,
-    cuts: Cuts = None,
-    epochs: Epochs = None,
+    reading: InventoryReading,
+    paper: PaperChoices,
     device: options.Device = options.DeviceName.auto,
     seed: options.Seed = 0,
     replace: options.Replace = False,
@@ -237,8 +204,8 @@ def evaluate(
 
     if output:
         FORMAT.at(output, files, replace=replace).check()
-    settings = _paper_options(cell, size, smoothing, cuts, epochs)
-    inventory = _inventory(files, year, rating_column, id_column, ignore, date_order, sheet)
+    settings = _paper_options(paper)
+    inventory = _inventory(files, reading)
     with progress_bar() as progress:
         if ablations:
             result = evaluation.ablations(inventory, settings, device, seed, progress)

@@ -2,13 +2,14 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import deckwave
 from deckwave.cli import options
 from deckwave.cli.console import finish, print_table, progress_bar
+from deckwave.cli.groups import with_groups
 from deckwave.units import parse_width_mm
 
 app = typer.Typer(no_args_is_help=True, help="Crack gauges: find growth, and forecast it.")
@@ -17,26 +18,35 @@ _METHODS = "state-space (the default), linear, segmented, lstm or seq2seq"
 _GAUGES_PRINTED = 20
 
 
-def _text(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=options.READING)
-
-
 Files = Annotated[
     list[Path], typer.Argument(help="CSV, Excel, Campbell TOA5 or HOBO files, or folders of them.")
 ]
-Column = Annotated[
-    list[str] | None, _text("NAME", "A gauge's heading; repeat for more. By default, all gauges.")
-]
-Temperature = Annotated[str | None, _text("NAME", "The temperature's heading, or none.")]
-TemperatureFile = Annotated[Path | None, _text("FILE", "Another logger's temperatures, and any --driver.")]
-Driver = Annotated[list[str] | None, _text("NAME", "A further cause of movement, such as a water level.")]
-TimeColumn = Annotated[str | None, _text("NAME", "The heading of the times.")]
-Unit = Annotated[str | None, _text("UNIT", "mm, um, in or digits, where the file does not say.", "--unit")]
-GaugeFactor = Annotated[float | None, _text("MM_PER_DIGIT", "For vibrating-wire digits, or for volts.")]
-Timezone = Annotated[str | None, _text("ZONE", "Of times that state none, such as Europe/Paris or +02:00.")]
 Methods = Annotated[
     list[str] | None, typer.Option("--method", metavar="NAME", help=f"{_METHODS}; repeat it, or give all.")
 ]
+
+
+class GaugeReading(options.TableReading, total=False):
+    column: Annotated[
+        list[str], options.reading("NAME", "A gauge's heading; repeat for more. By default, all.")
+    ]
+    temperature: Annotated[str, options.reading("NAME", "The temperature's heading, or none.")]
+    temperature_file: Annotated[
+        Path, options.reading("FILE", "Another logger's temperatures, and any --driver.")
+    ]
+    drivers: Annotated[
+        list[str], options.reading("NAME", "A further cause of movement, such as a water level.", "--driver")
+    ]
+    time_column: Annotated[str, options.reading("NAME", "The heading of the times.")]
+    unit: Annotated[
+        str, options.reading("UNIT", "mm, um, in or digits, where the file does not say.", "--unit")
+    ]
+    gauge_factor: Annotated[
+        float, options.reading("MM_PER_DIGIT", "For vibrating-wire digits, or for volts.")
+    ]
+    timezone: Annotated[
+        str, options.reading("ZONE", "Of times that state none, such as Europe/Paris or +02:00.")
+    ]
 
 
 def _limit(text: str) -> float:
@@ -63,8 +73,10 @@ def _initial_widths_mm(given: list[str] | None) -> float | dict[str, float] | No
 
 
 @app.command()
+@with_groups
 def forecast(
     files: Files,
+    *,
     output: options.OutputFolder,
     horizon: Annotated[
         int | None,
@@ -91,16 +103,7 @@ def forecast(
     method: Annotated[
         str, typer.Option(metavar="NAME", help=f"{_METHODS}.", show_default=False)
     ] = "state-space",
-    column: Column = None,
-    temperature: Temperature = None,
-    temperature_file: TemperatureFile = None,
-    driver: Driver = None,
-    time_column: TimeColumn = None,
-    unit: Unit = None,
-    gauge_factor: GaugeFactor = None,
-    date_order: options.DateOrder = None,
-    timezone: Timezone = None,
-    sheet: options.Sheet = None,
+    reading: GaugeReading,
     replace: options.Replace = False,
     device: options.Device = options.DeviceName.auto,
     seed: options.Seed = 0,
@@ -112,20 +115,10 @@ def forecast(
     from deckwave.cracks.results.wording import gauge_notices, growth_sentence, limit_sentence
 
     initial_mm = _initial_widths_mm(initial_width)
-    gauges, errors = read_each(
-        files,
-        column=column,
-        temperature=temperature,
-        temperature_file=temperature_file,
-        drivers=driver or (),
-        time_column=time_column,
-        unit=unit,
-        gauge_factor=gauge_factor,
-        date_order=date_order,
-        timezone=timezone,
-        sheet=sheet,
+    gauges, errors = read_each(files, **reading)
+    folder = FORMAT.at(
+        output, files, also_read=filter(None, [reading.get("temperature_file")]), replace=replace
     )
-    folder = FORMAT.at(output, files, also_read=filter(None, [temperature_file]), replace=replace)
     folder.check()
     with progress_bar() as progress:
         fitted = deckwave.cracks.fit(
@@ -149,8 +142,10 @@ def forecast(
 
 
 @app.command()
+@with_groups
 def backtest(
     files: Files,
+    *,
     output: options.OptionalOutputFolder = None,
     methods: Methods = None,
     horizon: Annotated[
@@ -163,16 +158,7 @@ def backtest(
             "--paper-split", help="Give the paper's table instead: the last 10% forecast once, with times."
         ),
     ] = False,
-    column: Column = None,
-    temperature: Temperature = None,
-    temperature_file: TemperatureFile = None,
-    driver: Driver = None,
-    time_column: TimeColumn = None,
-    unit: Unit = None,
-    gauge_factor: GaugeFactor = None,
-    date_order: options.DateOrder = None,
-    timezone: Timezone = None,
-    sheet: options.Sheet = None,
+    reading: GaugeReading,
     replace: options.Replace = False,
     device: options.Device = options.DeviceName.auto,
     seed: options.Seed = 0,
@@ -185,22 +171,10 @@ def backtest(
     from deckwave.cracks.reading.files import read_each
     from deckwave.cracks.results import backtesting
 
-    gauges, errors = read_each(
-        files,
-        column=column,
-        temperature=temperature,
-        temperature_file=temperature_file,
-        drivers=driver or (),
-        time_column=time_column,
-        unit=unit,
-        gauge_factor=gauge_factor,
-        date_order=date_order,
-        timezone=timezone,
-        sheet=sheet,
-    )
+    gauges, errors = read_each(files, **reading)
     folder = None
     if output:
-        also_read = filter(None, [temperature_file])
+        also_read = filter(None, [reading.get("temperature_file")])
         folder = backtesting.FORMAT.at(output, files, also_read=also_read, replace=replace)
         folder.check()
     if horizon and paper_split:

@@ -1,7 +1,7 @@
 """`deckwave echo ...`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import typer
 
@@ -9,27 +9,36 @@ import deckwave
 from deckwave.cli import echo_batch, echo_compare, echo_physics, echo_training, echo_watch, options
 from deckwave.cli.console import print_facts, progress_bar, warn
 from deckwave.cli.echo_results import report_scan
-from deckwave.units import UNITS, parse_date, parse_origin_deg
+from deckwave.cli.groups import with_groups
+from deckwave.units import UNITS, parse_allowance_m, parse_date, parse_origin_deg
 
 app = typer.Typer(no_args_is_help=True, help="Impact echo: find delaminations.")
 
 
+def _allowance(name: str, help: str) -> object:
+    return options.parsed(parse_allowance_m, "LENGTH", help, name)
+
+
+class PatchSizes(TypedDict, total=False):
+    margin_m: Annotated[float, _allowance("--margin", "Sound concrete cut out around a delamination.")]
+    min_size_m: Annotated[float, _allowance("--min-size", "A patch's least length and width.")]
+    merge_distance_m: Annotated[
+        float, _allowance("--merge-distance", "Saw cuts closer than this become one.")
+    ]
+
+
 @app.command()
+@with_groups
 def scan(
     survey: options.Survey,
     output: options.OutputFolder,
+    *,
     model: options.Model = options.DEFAULT_MODEL,
-    spacing: options.Spacing = None,
-    thickness: options.Thickness = None,
-    wave_speed: options.WaveSpeed = None,
     reference: options.Reference = None,
-    sample_rate: options.SampleRate = None,
-    channel: options.Channel = None,
+    reading: options.SurveyReading,
     device: options.Device = options.DeviceName.auto,
     units: options.Units = options.UnitsName.si,
-    margin: options.Margin = None,
-    min_size: options.MinSize = None,
-    merge_distance: options.MergeDistance = None,
+    sizes: PatchSizes,
     unit_price: Annotated[
         float | None, typer.Option(min=0, help="For each m2 cut, or each ft2 with --units us.")
     ] = None,
@@ -58,11 +67,8 @@ def scan(
     from deckwave.echo.verdicts.reference import open_reference
 
     try:
-        usual = deckwave.echo.RepairPlan()
         plan = deckwave.echo.RepairPlan(
-            margin_m=usual.margin_m if margin is None else margin,
-            min_size_m=usual.min_size_m if min_size is None else min_size,
-            merge_distance_m=usual.merge_distance_m if merge_distance is None else merge_distance,
+            **sizes,
             price_per_m2=None if unit_price is None else unit_price * UNITS[units].per_m2,
             origin_deg=parse_origin_deg(origin) if origin else None,
             bearing_deg=bearing,
@@ -73,7 +79,7 @@ def scan(
     if findings:  # a fault in it should not wait for the end of the scan
         read_findings(findings)
     detector = deckwave.echo.load(model, device=device)
-    stated = ReadOptions(spacing, sample_rate, channel, thickness, wave_speed)
+    stated = ReadOptions(**reading)
     opened = stated.read(survey)
     scan_folder(opened, output, also_read=filter(None, [findings, reference]), replace=replace).check()
     with progress_bar() as progress:
@@ -86,10 +92,10 @@ def scan(
 
 
 app.command()(echo_compare.compare)
-app.command()(echo_watch.watch)
-app.command()(echo_batch.batch)
-app.command()(echo_training.train)
-app.command()(echo_training.evaluate)
+app.command()(with_groups(echo_watch.watch))
+app.command()(with_groups(echo_batch.batch))
+app.command()(with_groups(echo_training.train))
+app.command()(with_groups(echo_training.evaluate))
 
 
 @app.command()
@@ -141,5 +147,5 @@ def inspect(
     print_facts(facts, as_json=as_json)
 
 
-app.command()(echo_physics.reference)
+app.command()(with_groups(echo_physics.reference))
 app.command()(echo_physics.wave_speed)

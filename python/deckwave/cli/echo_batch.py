@@ -1,7 +1,6 @@
 """`deckwave echo batch`"""
 
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,13 +32,10 @@ def _report(summary: "BatchSummary", shards: int, output: Path) -> None:
 def batch(
     archive: Annotated[Path, typer.Argument(help="A tree of survey tables and folders of records.")],
     output: options.OutputFolder,
+    *,
     model: options.Model = options.DEFAULT_MODEL,
-    spacing: options.Spacing = None,
-    thickness: options.Thickness = None,
-    wave_speed: options.WaveSpeed = None,
     reference: options.Reference = None,
-    sample_rate: options.SampleRate = None,
-    channel: options.Channel = None,
+    reading: options.SurveyReading,
     device: options.Device = options.DeviceName.auto,
     workers: Annotated[
         int | None, typer.Option(min=1, max=1024, metavar="N", help="Threads; by default one a core.")
@@ -55,8 +51,7 @@ def batch(
     from deckwave.echo.survey.reading import ReadOptions
     from deckwave.echo.verdicts.reference import open_reference
 
-    stated = ReadOptions(spacing, sample_rate, channel, thickness, wave_speed)
-    sound = open_reference(reference, stated)
+    sound = open_reference(reference, ReadOptions(**reading))
     try:
         with progress_bar(log_stage="Scoring files") as progress:
             done = scan_archive(
@@ -69,7 +64,7 @@ def batch(
                 scheduler=scheduler,
                 progress=progress,
                 replace=replace,
-                **asdict(stated),
+                **reading,
             )
     except KeyboardInterrupt:
         print("Stopped. Run the same command again, and finished work is kept.", file=sys.stderr)

@@ -13,17 +13,14 @@ from deckwave.cli.console import print_facts, progress_bar, warn
 def reference(
     survey: options.Survey,
     output: options.OutputFile,
-    thickness: options.Thickness = None,
-    wave_speed: options.WaveSpeed = None,
-    sample_rate: options.SampleRate = None,
-    channel: options.Channel = None,
+    *,
+    reading: options.SlabReading,
     as_json: options.Json = False,
 ) -> None:
     """Save what sound concrete sounds like, from hits on a sound area, for later scans and live scoring."""
-    from deckwave.echo.survey.reading import ReadOptions
     from deckwave.echo.verdicts.reference import REFERENCE_FILE
 
-    opened = ReadOptions(None, sample_rate, channel, thickness, wave_speed).read(survey)
+    opened = deckwave.read_survey(survey, **reading)
     REFERENCE_FILE.check(output)
     with progress_bar() as progress:
         learnt = deckwave.echo.Reference.learn(opened, progress=progress)

@@ -3,7 +3,7 @@
 import os
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 import typer
 
@@ -31,33 +31,23 @@ class WindowName(StrEnum):
     record = "record"
 
 
-_NETWORKS = "Networks"
 _MODE_HELP = "How scalogram-cnn starts: from scratch by default, and fine-tune with --weights."
-Epochs = Annotated[
-    int | None,
-    typer.Option(
-        min=1,
-        metavar="N",
-        help="By default the paper's: 40 for cnn1d, 10 for scalogram-cnn.",
-        rich_help_panel=_NETWORKS,
-    ),
-]
-Weights = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME|FILE",
-        help="Pretrained AlexNet or ResNet-18: a hub name or a .safetensors file.",
-        rich_help_panel=_NETWORKS,
-    ),
-]
-Window = Annotated[
-    WindowName | None,
-    typer.Option(
-        case_sensitive=False,
-        help="The impact's 4 ms (the default), or the paper's whole record.",
-        rich_help_panel=_NETWORKS,
-    ),
-]
+
+
+def _network(help: str, metavar: str | None = None, least: int | None = None) -> object:
+    return typer.Option(
+        help=help, metavar=metavar, min=least, case_sensitive=False, rich_help_panel="Networks"
+    )
+
+
+class NetworkChoices(TypedDict, total=False):
+    epochs: Annotated[
+        int, _network("By default the paper's: 40 for cnn1d, 10 for scalogram-cnn.", "N", least=1)
+    ]
+    weights: Annotated[
+        str, _network("Pretrained AlexNet or ResNet-18: a hub name or a .safetensors file.", "NAME|FILE")
+    ]
+    window: Annotated[WindowName, _network("The impact's 4 ms (the default), or the paper's whole record.")]
 
 
 def _check_writable(folder: Path) -> None:
@@ -70,19 +60,15 @@ def _check_writable(folder: Path) -> None:
 def train(
     surveys: options.Surveys,
     output: options.OutputFile,
+    *,
     method: Annotated[
         str, typer.Option(metavar="NAME", help="relative, paper-svm, cnn1d or scalogram-cnn.")
     ] = options.DEFAULT_MODEL,
     credit: options.Credit = None,
-    epochs: Epochs = None,
-    mode: Annotated[
-        Mode | None, typer.Option(case_sensitive=False, help=_MODE_HELP, rich_help_panel=_NETWORKS)
-    ] = None,
-    weights: Weights = None,
-    window: Window = None,
+    mode: Annotated[Mode | None, _network(_MODE_HELP)] = None,
+    networks: NetworkChoices,
     seed: options.Seed = 0,
-    sample_rate: options.SampleRate = None,
-    channel: options.Channel = None,
+    reading: options.RecordReading,
     device: options.Device = options.DeviceName.auto,
     as_json: options.Json = False,
 ) -> None:
@@ -97,17 +83,15 @@ def train(
     MODEL_FILE.check(output)
     if method.lower() in PAPER_EPOCHS:
         PICTURE_FILE.check(output.with_suffix(".loss.png"))
-    opened = [deckwave.read_survey(path, sample_rate_hz=sample_rate, channel=channel) for path in surveys]
+    opened = [deckwave.read_survey(path, **reading) for path in surveys]
     with progress_bar() as progress:
         detector = deckwave.echo.train(
             opened,
             method=method,
             seed=seed,
             credits=credit or (),
-            epochs=epochs,
             mode=mode and mode.value,
-            weights=weights,
-            window=window and window.value,
+            **networks,
             device=device,
             progress=progress,
         )
@@ -155,6 +139,7 @@ def _print_evaluation(result: "Evaluation", seeds: int) -> None:
 
 def evaluate(
     surveys: options.Surveys,
+    *,
     method: Annotated[
         list[str] | None,
         typer.Option(
@@ -175,18 +160,10 @@ def evaluate(
         Split, typer.Option(help="Hold whole decks out, or the paper's random sample.")
     ] = Split.deck,
     seeds: Annotated[int, typer.Option(min=1, help="Repeats of the paper's split.")] = 5,
-    epochs: Epochs = None,
-    mode: Annotated[
-        list[Mode] | None,
-        typer.Option(
-            case_sensitive=False, help=f"{_MODE_HELP} Repeat to compare.", rich_help_panel=_NETWORKS
-        ),
-    ] = None,
-    weights: Weights = None,
-    window: Window = None,
+    mode: Annotated[list[Mode] | None, _network(f"{_MODE_HELP} Repeat to compare.")] = None,
+    networks: NetworkChoices,
     seed: options.Seed = 0,
-    sample_rate: options.SampleRate = None,
-    channel: options.Channel = None,
+    reading: options.RecordReading,
     device: options.Device = options.DeviceName.auto,
     replace: options.Replace = False,
     as_json: options.Json = False,
@@ -197,7 +174,7 @@ def evaluate(
     if output:
         FORMAT.at(output, surveys, replace=replace).check()
         _check_writable(output)
-    opened = [deckwave.read_survey(path, sample_rate_hz=sample_rate, channel=channel) for path in surveys]
+    opened = [deckwave.read_survey(path, **reading) for path in surveys]
     with progress_bar() as progress:
         result = deckwave.echo.evaluate(
             opened,
@@ -206,10 +183,8 @@ def evaluate(
             split=split.value,
             seeds=seeds,
             seed=seed,
-            epochs=epochs,
             mode=[each.value for each in mode or ()],
-            weights=weights,
-            window=window and window.value,
+            **networks,
             device=device,
             progress=progress,
         )

@@ -71,13 +71,10 @@ def watch(
             "--output", "-o", metavar="DIR", help="Folder to write to; by default NAME-results here."
         ),
     ] = None,
+    *,
     model: options.Model = options.DEFAULT_MODEL,
-    spacing: options.Spacing = None,
-    thickness: options.Thickness = None,
-    wave_speed: options.WaveSpeed = None,
     reference: options.Reference = None,
-    sample_rate: options.SampleRate = None,
-    channel: options.Channel = None,
+    reading: options.SurveyReading,
     device: options.Device = options.DeviceName.auto,
     units: options.Units = options.UnitsName.si,
     settle: Annotated[
@@ -100,7 +97,7 @@ def watch(
     if not math.isfinite(settle + (idle or 0)):
         raise typer.BadParameter("--settle and --idle must be finite numbers of seconds")
     detector = deckwave.echo.load(model, device=device)
-    stated = ReadOptions(spacing, sample_rate, channel, thickness, wave_speed)
+    stated = ReadOptions(**reading)
     sound = open_reference(reference, stated)
     output = output or Path(f"{folder.resolve().name or 'deck'}-results")
     with (

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import typer
 
 from deckwave.errors import InputError
-from deckwave.units import parse_allowance_m, parse_length_m, parse_rate_hz, parse_speed_m_s
+from deckwave.units import parse_length_m, parse_rate_hz, parse_speed_m_s
 
 
-def parsed(parse: Callable[[str], float], metavar: str, help: str) -> object:
+def parsed(parse: Callable[[str], float], metavar: str, help: str, *names: str) -> object:
     """Return an option that `parse` reads, whose errors are wrong usage."""
 
     def parser(text: str) -> float:
@@ -20,7 +20,7 @@ def parsed(parse: Callable[[str], float], metavar: str, help: str) -> object:
         except InputError as error:
             raise typer.BadParameter(str(error)) from None
 
-    return typer.Option(parser=parser, metavar=metavar, help=help)
+    return typer.Option(*names, parser=parser, metavar=metavar, help=help)
 
 
 class DeviceName(StrEnum):
@@ -50,7 +50,9 @@ Device = Annotated[DeviceName, typer.Option(case_sensitive=False, help="Where th
 Spacing = Annotated[
     float | None, parsed(parse_length_m, "LENGTH", "Distance between named points, such as 0.3m or 2ft.")
 ]
-SampleRate = Annotated[float | None, parsed(parse_rate_hz, "HZ", "For files that do not state their rate.")]
+SampleRate = Annotated[
+    float | None, parsed(parse_rate_hz, "HZ", "For files that do not state their rate.", "--sample-rate")
+]
 Channel = Annotated[
     str | None, typer.Option(metavar="NAME", help="The sensor's heading, as the file writes it.")
 ]
@@ -58,32 +60,16 @@ Thickness = Annotated[
     float | None, parsed(parse_length_m, "LENGTH", "The deck's thickness, such as 0.2m or 8in.")
 ]
 Distance = Annotated[float | None, parsed(parse_length_m, "LENGTH", "Between the two transducers.")]
-WaveSpeed = Annotated[float | None, parsed(parse_speed_m_s, "M_PER_S", "The concrete's P-wave speed.")]
+WaveSpeed = Annotated[
+    float | None, parsed(parse_speed_m_s, "M_PER_S", "The concrete's P-wave speed.", "--wave-speed")
+]
 Reference = Annotated[
     Path | None, typer.Option(metavar="SURVEY|FILE", help="Hits on a sound area, or a saved reference.")
 ]
 Units = Annotated[
     UnitsName, typer.Option(case_sensitive=False, help="Metres or feet, in maps, drawings and reports.")
 ]
-Margin = Annotated[
-    float | None, parsed(parse_allowance_m, "LENGTH", "Sound concrete cut out around a delamination.")
-]
-MinSize = Annotated[float | None, parsed(parse_allowance_m, "LENGTH", "A patch's least length and width.")]
-MergeDistance = Annotated[
-    float | None, parsed(parse_allowance_m, "LENGTH", "Saw cuts closer than this become one.")
-]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed gives the same result.")]
-READING = "Reading the files"
-DateOrder = Annotated[
-    str | None,
-    typer.Option(
-        metavar="dmy|mdy|ymd", help="Where the dates could be read either way.", rich_help_panel=READING
-    ),
-]
-Sheet = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="The one sheet of a workbook to read.", rich_help_panel=READING),
-]
 Credit = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="Who the data is from, for the model's card.")
 ]
@@ -92,3 +78,26 @@ Replace = Annotated[
     typer.Option("--replace", help="Replace another command's or another input's results in the folder."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def reading(metavar: str, help: str, *names: str) -> object:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Reading the files")
+
+
+class TableReading(TypedDict, total=False):
+    date_order: Annotated[str, reading("dmy|mdy|ymd", "Where the dates could be read either way.")]
+    sheet: Annotated[str, reading("NAME", "The one sheet of a workbook to read.")]
+
+
+class RecordReading(TypedDict, total=False):
+    sample_rate_hz: SampleRate
+    channel: Channel
+
+
+class SlabReading(RecordReading, total=False):
+    thickness: Thickness
+    wave_speed_m_s: WaveSpeed
+
+
+class SurveyReading(SlabReading, total=False):
+    spacing: Spacing

@@ -123,7 +123,7 @@ class NetworkOptions:
         if method.name == "scalogram-cnn":
             modes = self.modes or ["fine-tune" if self.weights else "scratch"]
         epochs = PAPER_EPOCHS[method.name] if self.epochs is None else self.epochs
-        weights, window = fspath(self.weights or "") or None, self.window or "impact"
+        weights, window = fspath(self.weights or "") or None, str(self.window or "impact")
         return [
             replace(
                 method,

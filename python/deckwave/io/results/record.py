@@ -57,7 +57,9 @@ class Record:
         places = [recorded.resolve()]
         if self.folder and PurePath(self.folder).anchor == recorded.anchor:  # moved along with its results
             places.append((folder.resolve() / os.path.relpath(recorded, self.folder)).resolve())
-        return any(place in given or (place.parent in given and not place.is_dir()) for place in places)
+        # A file is covered by its folder, and a member by its zip.
+        holders = [next(filter(Path.exists, place.parents)) for place in places if not place.is_dir()]
+        return not given.isdisjoint([*places, *holders])
 
 
 def matching(folder: Path, patterns: Iterable[str]) -> set[Path]:

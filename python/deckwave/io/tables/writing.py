@@ -1,9 +1,12 @@
 """Writing tables as CSV and Excel, with users' text kept as text."""
 
+from __future__ import annotations
+
 import io
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -23,8 +26,9 @@ def without_apostrophe(cell: str) -> str:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    text_columns = table.select_dtypes(exclude=["number", "bool"])
-    texts = {name: as_text(table[name].fillna("")) for name in text_columns}
+    texts = {
+        name: as_text(table[name].fillna("")) for name in table.select_dtypes(exclude=["number", "bool"])
+    }
     safe = table.assign(**texts).set_axis(as_text(table.columns), axis=1)
     # The csv module quotes a carriage return only if the rows end in one.
     has_return = any("\r" in "".join(cells.dropna().tolist()) for cells in (safe.columns, *texts.values()))
@@ -57,25 +61,32 @@ def write_large_csv(table: pd.DataFrame, path: Path) -> None:
 
 def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    # Packed in memory, because a zip that meets a full disk raises again as it is collected.
-    with Workbook(packed := io.BytesIO(), options) as book:
-        for name, table in sheets.items():
-            sheet = book.add_worksheet(name)
-            text_columns = table.select_dtypes(exclude="number")
-            for place, heading in enumerate(table):
-                sheet.set_column(place, place, 24 if heading in text_columns else len(heading) + 4)
-            sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
-            sheet.freeze_panes(1, 0)
-            sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
-            # Through text, so that float32's 0.1 is not shown as 0.100000001.
-            exact = table.assign(**table.select_dtypes("float32").astype(str).astype(float))
-            cells = exact.astype(object).where(exact.notna(), None)
-            for row, values in enumerate(cells.itertuples(index=False), 1):
-                for place, value in enumerate(values):
-                    if isinstance(value, str):
-                        sheet.write_string(row, place, value)
-                    elif value is not None:
-                        sheet.write_number(row, place, value)
+    try:
+        # Packed in memory, because a zip that meets a full disk raises again as it is collected.
+        with Workbook(packed := io.BytesIO(), options) as book:
+            for name, table in sheets.items():
+                _fill(book.add_worksheet(name), table, book.add_format({"bold": True}))
+    except FileCreateError as error:  # its wrapping of an OSError in its own temporary files
+        raise error.args[0] from None
     path.write_bytes(packed.getbuffer())
+
+
+def _fill(sheet: Any, table: pd.DataFrame, bold: object) -> None:
+    texts = table.select_dtypes(exclude="number")
+    for place, heading in enumerate(table):
+        sheet.set_column(place, place, 24 if heading in texts else len(heading) + 4)
+    sheet.write_row(0, 0, table.columns, bold)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
+    # Through text, so that float32's 0.1 is not shown as 0.100000001.
+    exact = table.assign(**table.select_dtypes("float32").astype(str).astype(float))
+    cells = exact.astype(object).where(exact.notna(), None)
+    for row, values in enumerate(cells.itertuples(index=False), 1):
+        for place, value in enumerate(values):
+            if isinstance(value, str):
+                sheet.write_string(row, place, value)
+            elif value is not None:
+                sheet.write_number(row, place, value)

@@ -141,6 +141,9 @@ def simulate(
     """Write a simulated survey into a new or empty folder, and return the path of its table.
 
     There is a file for each hit, a labelled `hits.csv`, and the delaminations' shapes in `truth.json`.
+
+    >>> dw.echo.simulate("sim", hits=4, samples=1024).as_posix()
+    'sim/hits.csv'
     """
     folder = Path(folder)
     if format not in FORMATS:

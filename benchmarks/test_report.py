@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from deckwave.echo.export.report import render
+from deckwave.echo.export.report.page import render
 from deckwave.echo.repair.repairs import repairs_of
 from deckwave.units import UNITS
 

@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from deckwave.echo.export.report import evidence, render
+from deckwave.echo.export.report import evidence
+from deckwave.echo.export.report.page import render
 from deckwave.echo.repair.repairs import repairs_of
 from deckwave.units import UNITS
 from tests.echo.hits import ring, write_survey

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from deckwave.echo.repair.change import CHANGE_FORMAT_VERSION, Difference, difference
+import pandas as pd
+
+from deckwave.echo.repair.change import CHANGE_FORMAT_VERSION, ChangeSummary, Shapes, difference
 from deckwave.echo.scan import Scan
 from deckwave.io.output import write_json
 from deckwave.io.results import ResultFormat, Writers
@@ -23,7 +24,7 @@ FORMAT = ResultFormat("echo compare", CHANGE_FORMAT_VERSION, ("change.json", "ch
 
 
 @dataclass(frozen=True)
-class Change(Difference):
+class Change:
     """The difference between two scans, from `compare`.
 
     Attributes:
@@ -36,7 +37,10 @@ class Change(Difference):
     0     0.0       0.0
     """
 
-    sources: Sequence[Path] = ()
+    grids: pd.DataFrame
+    summary: ChangeSummary
+    shapes: list[Shapes] = field(repr=False)
+    sources: list[Path]
 
     def plot(self, *, units: str = "si") -> Figure:
         """Draw the map of change, in metres (`si`) or feet (`us`).
@@ -47,7 +51,7 @@ class Change(Difference):
         """
         from deckwave.echo.export.change_map import draw_change
 
-        return draw_change(self, units_named(units))
+        return draw_change(self.summary, self.shapes, units_named(units))
 
     def writers(self, *, units: str = "si") -> Writers:
         """Return what writes each of the files that `save` does, by its name."""
@@ -88,6 +92,6 @@ def compare(
     (2.16, 0.0)
     """
     scans = [scan if isinstance(scan, Scan) else Scan.load(scan) for scan in (before, after)]
-    found = difference(scans[0], scans[1], dates)
+    summary, shapes = difference(scans[0], scans[1], dates)
     sources = [scan.loaded_from or Path(scan.summary["survey"]) for scan in scans]
-    return Change(found.grids, found.summary, found.shapes, sources)
+    return Change(pd.DataFrame(summary["grids"]), summary, shapes, sources)

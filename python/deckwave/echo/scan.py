@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
+import copy
 import datetime
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,8 +16,8 @@ from deckwave.echo.repair.areas import grids_of
 from deckwave.echo.repair.overrides import override
 from deckwave.echo.repair.patches import RepairPlan, cut_patches
 from deckwave.echo.repair.quantities import tabulate
-from deckwave.echo.repair.repairs import Repairs, repairs_of
-from deckwave.echo.verdicts.summary import OVERLAY_NOTICE, Settings
+from deckwave.echo.repair.repairs import repairs_of
+from deckwave.echo.verdicts.summary import OVERLAY_NOTICE
 from deckwave.echo.verdicts.verdicts import Verdicts
 from deckwave.errors import InputError
 from deckwave.io.results import Writers
@@ -53,10 +53,8 @@ class Scan(Verdicts):
         >>> dw.echo.Scan.load("results").summary["hits"]
         1
         """
-        saved, sources = read_scan(Path(folder))
-        return cls(
-            saved.hits, saved.summary, loaded_from=Path(folder).resolve(), recorded_sources=tuple(sources)
-        )
+        hits, summary, sources = read_scan(Path(folder))
+        return cls(hits, summary, loaded_from=Path(folder).resolve(), recorded_sources=tuple(sources))
 
     def save(
         self,
@@ -89,22 +87,16 @@ class Scan(Verdicts):
     def writers(self, *, units: str = "si", plan: RepairPlan | None = None) -> Writers:
         """Return what writes each of the files that `save` does, by its name. `summary` gains the same."""
         shown, repairs = units_named(units), repairs_of(self, plan)
-        self._note(repairs, units.lower())
-        return scan_writers(self, repairs, shown)
-
-    def _note(self, repairs: Repairs, units: str) -> None:
-        summary, plan, patches = self.summary, repairs.plan, repairs.patches
-        summary["settings"] = settings = summary.get("settings", Settings()) | {"units": units}
-        for name, value in dataclasses.asdict(plan).items():
-            if value is None:  # an earlier save's plan may have had it
-                settings.pop(name, None)  # type: ignore[misc]
-            else:
-                settings[name] = value  # type: ignore[literal-required]
+        summary, patches = self.summary, repairs.patches
+        # This plan's None also takes out what an earlier save's plan had.
+        settings = {**summary.get("settings", {}), "units": units.lower(), **asdict(repairs.plan)}
+        summary["settings"] = {name: value for name, value in settings.items() if value is not None}  # type: ignore[typeddict-item]
         summary.pop("cost", None)
         if repairs.grids:
             summary["patches"], summary["cut_area_m2"] = len(patches), round(patches["cut_m2"].sum(), 5)
-            if plan.price_per_m2 is not None:
+            if repairs.plan.price_per_m2 is not None:
                 summary["cost"] = round(patches["cost"].sum(), 2)
+        return scan_writers(self, repairs, shown)
 
     def quantities(self) -> pd.DataFrame:
         """Return areas in m² for everything, each deck, each grid and each span; empty unless in metres.
@@ -145,22 +137,17 @@ class Scan(Verdicts):
         >>> scan.revised(findings="cores.csv", date="2026-05-31").hits["verdict"][0]
         'defect'
         """
-        summary = self.summary.copy()
-        summary["warnings"] = list(summary["warnings"])
-        summary["settings"] = settings = summary.get("settings", Settings()).copy()
-        scan = dataclasses.replace(self, summary=summary)
+        scan = replace(self, summary=copy.deepcopy(self.summary))
+        settings = scan.summary.setdefault("settings", {})
         if findings:
             settings["findings"] = str(findings)
         if overlay:
             settings["overlay"] = overlay
         if scan.has_overlay and not self.has_overlay:
-            summary["warnings"].append(OVERLAY_NOTICE)
+            scan.summary["warnings"].append(OVERLAY_NOTICE)
         if date:
-            summary["date"] = parse_date(date).isoformat()
-        if findings:
-            overridden = override(scan, Path(findings))
-            return dataclasses.replace(self, hits=overridden.hits, summary=overridden.summary)
-        return scan
+            scan.summary["date"] = parse_date(date).isoformat()
+        return override(scan, Path(findings)) if findings else scan
 
     def plot(self, *, units: str = "si") -> Figure:
         """Draw the map, in metres (`si`) or feet (`us`): a panel for each grid, beside its labels if it has any.
@@ -177,8 +164,6 @@ class Scan(Verdicts):
 
     def _repr_html_(self) -> str:
         decks = pd.DataFrame(self.summary["decks"])
-        shown = decks.columns.intersection(
-            ["deck", "hits", "unscored", "defect_fraction", "scored_area_m2", "defect_area_m2"]
-        )
+        shown = ["deck", "hits", "unscored", "defect_fraction", "scored_area_m2", "defect_area_m2"]
         figure = None if self.summary["coordinates"] == "none" else self.plot()
-        return figure_html(figure, decks[shown], self.summary["warnings"])
+        return figure_html(figure, decks.filter(shown), self.summary["warnings"])

@@ -1,7 +1,5 @@
 """The map of change between two scans."""
 
-from __future__ import annotations
-
 import math
 
 import shapely
@@ -12,24 +10,23 @@ from shapely.geometry.polygon import orient
 
 from deckwave.echo.export.maps import HATCHED, MAX_PANELS, Fill
 from deckwave.echo.repair.areas import polygons_of
-from deckwave.echo.repair.change import Difference
+from deckwave.echo.repair.change import ChangeSummary, Shapes
 from deckwave.plots import new_figure
 from deckwave.units import Units
 
 # Okabe and Ito's colours, which every common colour blindness tells apart.
-_COLOURS = {
-    "new": "#d55e00",
-    "grown": "#f0e442",
-    "unchanged": "#555555",
-    "no_longer_found": "#0072b2",
-    "sound": "#dcebf5",
+_STYLES = {
+    "new": Fill(facecolor="#d55e00", linewidth=0),
+    "grown": Fill(facecolor="#f0e442", linewidth=0),
+    "unchanged": Fill(facecolor="#555555", linewidth=0),
+    "no_longer_found": Fill(facecolor="#0072b2", linewidth=0),
+    "sound": Fill(facecolor="#dcebf5", linewidth=0),
+    "not_compared": HATCHED,
 }
-_STYLES = {kind: Fill(facecolor=colour, linewidth=0) for kind, colour in _COLOURS.items()}
-_STYLES["not_compared"] = HATCHED
 
 
-def draw_change(change: Difference, units: Units) -> Figure:
-    summary, shown = change.summary, change.shapes[:MAX_PANELS]
+def draw_change(summary: ChangeSummary, shapes: list[Shapes], units: Units) -> Figure:
+    shown = shapes[:MAX_PANELS]
     left, bottom, right, top = shapely.total_bounds(list(shown[0].values()))
     aspect = min(max((right - left) / (top - bottom), 0.4), 8)
     columns = min(max(round(math.sqrt(1.3 * len(shown) / aspect)), 1), len(shown))
@@ -38,13 +35,9 @@ def draw_change(change: Difference, units: Units) -> Figure:
     for index, (grid, parts) in enumerate(zip(summary["grids"], shown, strict=False), 1):
         axes = figure.add_subplot(rows, columns, index)
         for kind, style in _STYLES.items():
-            polygons = [orient(polygon) for polygon in polygons_of(parts[kind])]
-            rings = [
-                Path(shapely.get_coordinates(ring) * units.per_m, closed=True)
-                for ring in shapely.get_rings(polygons)
-            ]
-            if rings:
-                axes.add_artist(PathPatch(Path.make_compound_path(*rings), **style))
+            rings = shapely.get_rings([orient(polygon) for polygon in polygons_of(parts[kind])])
+            if paths := [Path(shapely.get_coordinates(ring) * units.per_m, closed=True) for ring in rings]:
+                axes.add_artist(PathPatch(Path.make_compound_path(*paths), **style))
         bounds = shapely.total_bounds(list(parts.values())) * units.per_m
         axes.set(xlim=bounds[::2], ylim=bounds[1::2], aspect="equal")
         axes.set(xlabel=f"x ({units.length})", ylabel=f"y ({units.length})")
@@ -52,14 +45,12 @@ def draw_change(change: Difference, units: Units) -> Figure:
     title = f"Net change {summary['growth_m2'] * units.per_m2:+.2f} {units.area}"
     if "dates" in summary:
         title += " from {} to {}".format(*summary["dates"])
-    if len(shown) < len(change.shapes):
-        title += f" (first {len(shown)} of {len(change.shapes)} grids drawn)"
+    if len(shown) < len(shapes):
+        title += f" (first {len(shown)} of {len(shapes)} grids drawn)"
     figure.suptitle(title)
-    key = [
-        Patch(
-            label=f"{kind.replace('_', ' ')}: {change.area_m2(kind) * units.per_m2:.2f} {units.area}", **style
-        )
-        for kind, style in _STYLES.items()
-    ]
+    key = []
+    for kind, style in _STYLES.items():
+        area = round(sum(parts[kind].area for parts in shapes), 6) * units.per_m2
+        key.append(Patch(label=f"{kind.replace('_', ' ')}: {area:.2f} {units.area}", **style))
     figure.legend(handles=key, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     return figure

@@ -1,7 +1,5 @@
 """Patches for CAD and GIS."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from typing import Any
@@ -39,22 +37,17 @@ def _on_earth(xy_m: NDArray[Any], origin_deg: tuple[float, float], bearing_deg: 
     if np.abs(xy_m).max() > _FARTHEST_M:
         raise InputError("x and y are map coordinates, far from any origin on the deck; leave out --origin")
     azimuths_deg = bearing_deg - np.degrees(np.arctan2(xy_m[:, 1], xy_m[:, 0]))
-    ends = [
-        Geodesic.WGS84.Direct(*origin_deg, *ray) for ray in zip(azimuths_deg, np.hypot(*xy_m.T), strict=True)
-    ]
+    rays = zip(azimuths_deg, np.hypot(*xy_m.T), strict=True)
+    ends = [Geodesic.WGS84.Direct(*origin_deg, *ray) for ray in rays]
     return np.round([(end["lon2"], end["lat2"]) for end in ends], 10)
 
 
 def write_geojson(repairs: Repairs, units: Units, path: Path) -> None:
     """Write a feature for each saw-cut outline."""
-    patches, origin_deg, bearing_deg = (
-        repairs.patches,
-        repairs.plan.origin_deg,
-        repairs.plan.bearing_deg or 0.0,
-    )
+    patches, origin_deg = repairs.patches, repairs.plan.origin_deg
 
     def place(xy_m: NDArray[Any]) -> NDArray[Any]:
-        return _on_earth(xy_m, origin_deg, bearing_deg) if origin_deg else xy_m.round(6)
+        return _on_earth(xy_m, origin_deg, repairs.plan.bearing_deg or 0.0) if origin_deg else xy_m.round(6)
 
     outlines = [mapping(orient(shapely.transform(outline, place))) for outline in patches["outline"]]
     features = [

@@ -1,7 +1,5 @@
 """Plan maps, to scale, with a cell for each test point and nothing drawn between points."""
 
-from __future__ import annotations
-
 import math
 import textwrap
 from dataclasses import dataclass, replace
@@ -57,17 +55,7 @@ class Panel:
 
 
 def _finding_marks(xy: NDArray[Any]) -> Line2D:
-    label = "the engineer's finding"
-    return Line2D(
-        xy[:, 0],
-        xy[:, 1],
-        label=label,
-        marker="o",
-        markersize=4,
-        color="black",
-        markerfacecolor="white",
-        linewidth=0,
-    )
+    return Line2D(*xy.T, label="the engineer's finding", marker="o", ms=4, color="black", mfc="white", lw=0)
 
 
 def _scale(threshold: float) -> TwoSlopeNorm:
@@ -87,9 +75,8 @@ def _draw_panel(axes: Axes, panel: Panel, width_in: float, height_in: float, uni
     colours = COLOURS(_scale(panel.threshold)(np.ma.masked_invalid(panel.values[shown])))
     axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **HATCHED))
     if lone := len(cells.centres_m) == 1:
-        axes.scatter(
-            cells.centres_m[shown, 0], cells.centres_m[shown, 1], s=120, c=colours, edgecolors="black"
-        )
+        x, y = cells.centres_m[shown].T
+        axes.scatter(x, y, s=120, c=colours, edgecolors="black")
         axes.text(0.5, 0.3, "one point: no area", transform=axes.transAxes, ha="center", backgroundcolor="w")
     else:
         polygons: Any = cells.polygons_m[shown]

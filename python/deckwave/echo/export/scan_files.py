@@ -1,7 +1,5 @@
 """The folder that a scan is saved to: writing it, and reading it back."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable
@@ -29,8 +27,8 @@ FILES = ("hits.csv", SUMMARY, "map.png", "report.html", *_REPAIR_FILES)
 # A watch writes the same results, and keeps its state beside them.
 FORMAT = ResultFormat("echo scan", SCAN_FORMAT_VERSION, FILES, working=(".watch.sqlite*",))
 
-_STATED_NUMBERS = {"record", "x_m", "y_m", "sample_rate_hz", "thickness_m", "wave_speed_m_s"}
-_NUMBERS = _STATED_NUMBERS | {"p_hit", "p_defect", "peak_hz", "scan_p_defect"}
+_NUMBERS = {"record", "x_m", "y_m", "sample_rate_hz", "thickness_m", "wave_speed_m_s"}
+_NUMBERS |= {"p_hit", "p_defect", "peak_hz", "scan_p_defect"}
 _RELATIVE_NUMBERS = {"p_low", "p_high", "depth_m", "thickness_hz"}
 
 
@@ -53,31 +51,27 @@ def scan_folder(
 
 def _records_within(survey: Survey, folder: Path) -> list[Path]:
     """Going by their folders spares a look at each of many thousands of files."""
-    parents = {name: name.rpartition("/")[0] for name in survey.hits["file"].unique()}
-    places = {parent: survey.root / parent for parent in set(parents.values()) if "\0" not in parent}
+    parents = {name: name.rpartition("/")[0] for name in survey.hits["file"].unique() if "\0" not in name}
+    places = {parent: Path(os.path.realpath(survey.root / parent)) for parent in set(parents.values())}
     within = os.path.realpath(folder)
-    inside = {
-        parent for parent, place in places.items() if Path(os.path.realpath(place)).is_relative_to(within)
-    }
+    inside = {parent for parent, place in places.items() if place.is_relative_to(within)}
     return [survey.root / name for name, parent in parents.items() if parent in inside]
 
 
 def scan_writers(verdicts: Verdicts, repairs: Repairs, units: Units) -> Writers:
     """Return what writes each file. Without places there is no map, and without areas no repair files."""
-    from deckwave.echo.export import drawings, maps, report
+    from deckwave.echo.export import drawings, maps
+    from deckwave.echo.export.report.page import render
 
     hits, summary, areas = verdicts.hits, verdicts.summary, repairs.quantities
+    no_reference = verdicts.decks_without_reference()
     writers: Writers = {
         "hits.csv": lambda path: write_csv(hits, path),
         SUMMARY: lambda path: write_json(summary, path),
         "map.png": lambda path: maps.draw_scan(hits, summary, units).savefig(path),
-        "report.html": lambda path: path.write_text(
-            report.render(verdicts, repairs, units), "utf-8", "replace"
-        ),
+        "report.html": lambda path: path.write_text(render(verdicts, repairs, units), "utf-8"),
         "quantities.csv": lambda path: write_csv(in_every_unit(areas), path),
-        "elements.csv": lambda path: write_csv(
-            element_states(areas, verdicts.decks_without_reference()), path
-        ),
+        "elements.csv": lambda path: write_csv(element_states(areas, no_reference), path),
         "patches.csv": lambda path: write_csv(drawings.patch_table(repairs.patches, units), path),
         "patches.dxf": lambda path: drawings.write_dxf(repairs, units, path),
         "patches.geojson": lambda path: drawings.write_geojson(repairs, units, path),
@@ -88,8 +82,8 @@ def scan_writers(verdicts: Verdicts, repairs: Repairs, units: Units) -> Writers:
     return {name: write for name, write in writers.items() if name not in left_out}
 
 
-def read_scan(folder: Path) -> tuple[Verdicts, list[Path]]:
-    """Return a saved scan and its sources. A spreadsheet may have saved the hits again since."""
+def read_scan(folder: Path) -> tuple[pd.DataFrame, ScanSummary, list[Path]]:
+    """Return a saved scan's hits, summary and sources. A spreadsheet may have saved the hits again since."""
     record = read_record(folder)
     with naming(folder):
         if not record or record.command != FORMAT.command:
@@ -101,7 +95,7 @@ def read_scan(folder: Path) -> tuple[Verdicts, list[Path]]:
         summary = _read_summary(folder / SUMMARY)
     with naming(folder / "hits.csv"):
         hits = _read_hits(folder / "hits.csv", summary)
-    return Verdicts(hits, summary), [_found(name, record, folder.resolve()) for name in record.sources or ()]
+    return hits, summary, [_found(name, record, folder.resolve()) for name in record.sources or ()]
 
 
 def _found(source: str, record: Record, folder: Path) -> Path:
@@ -138,10 +132,8 @@ def _read_hits(path: Path, summary: ScanSummary) -> pd.DataFrame:
         raise InputError("has lost columns or rows since the scan; scan again")
     numeric = _NUMBERS | _RELATIVE_NUMBERS if summary["model"]["method"] == "relative" else _NUMBERS
     numbers = table.numbers(column for column, name in enumerate(table.headings) if name in numeric)
-    columns = {
-        without_apostrophe(name): numbers[column]
-        if column in numbers
-        else list(map(without_apostrophe, table.columns[column]))
-        for column, name in enumerate(table.headings)
-    }
+    columns = {}
+    for column, name in enumerate(table.headings):
+        cells = numbers[column] if column in numbers else list(map(without_apostrophe, table.columns[column]))
+        columns[without_apostrophe(name)] = cells
     return pd.DataFrame(columns).astype({"record": int})

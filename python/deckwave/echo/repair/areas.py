@@ -1,7 +1,5 @@
 """Each grid's cells with their verdicts, as numbers and as shapes."""
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,11 +1,10 @@
 """What has changed between two scans of one deck. Only ground that both scored is compared."""
 
 import datetime
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from typing import TypedDict
 
 import numpy as np
-import pandas as pd
 import shapely
 
 from deckwave.echo.repair.areas import PRECISION_M, Grid, grids_of, polygons_of
@@ -48,49 +47,27 @@ class ChangeSummary(ChangedAreas, _Growth):
     format_version: int
 
 
-@dataclass(frozen=True)
-class Difference:
-    """
-    Attributes:
-        grids: a row for each grid, with the area of each kind in m².
-        summary: the content of `change.json`.
-        shapes: for each of those rows.
-    """
-
-    grids: pd.DataFrame
-    summary: ChangeSummary
-    shapes: list[Shapes] = field(repr=False)
-
-    def area_m2(self, kind: str) -> float:
-        """Return the area of one kind of change, such as `new`, over all grids."""
-        return _area_m2(self.shapes, kind)
-
-
-def _area_m2(grids: list[Shapes], kind: str) -> float:
-    return float(round(sum(shapes[kind].area for shapes in grids), 6))
-
-
 def _areas(grids: list[Shapes]) -> ChangedAreas:
+    def total(kind: str) -> float:
+        return float(round(sum(shapes[kind].area for shapes in grids), 6))
+
     return ChangedAreas(
-        new_m2=_area_m2(grids, "new"),
-        grown_m2=_area_m2(grids, "grown"),
-        unchanged_m2=_area_m2(grids, "unchanged"),
-        no_longer_found_m2=_area_m2(grids, "no_longer_found"),
-        sound_m2=_area_m2(grids, "sound"),
-        not_compared_m2=_area_m2(grids, "not_compared"),
+        new_m2=total("new"),
+        grown_m2=total("grown"),
+        unchanged_m2=total("unchanged"),
+        no_longer_found_m2=total("no_longer_found"),
+        sound_m2=total("sound"),
+        not_compared_m2=total("not_compared"),
     )
 
 
 def _pairs(before: list[Grid], after: list[Grid]) -> list[tuple[Grid, Grid]]:
     """Match grids by name. A name that is the only one of its kind in both scans need not agree."""
-    telling = [
-        name
-        for name in ("deck", "name")
-        if any(len({getattr(grid, name) for grid in scan}) > 1 for scan in (before, after))
-    ]
+    several_decks = any(len({grid.deck for grid in scan}) > 1 for scan in (before, after))
+    several_grids = any(len({grid.name for grid in scan}) > 1 for scan in (before, after))
 
-    def key(grid: Grid) -> tuple[str, ...]:
-        return tuple(getattr(grid, name).casefold() for name in telling)
+    def key(grid: Grid) -> tuple[str, str]:
+        return grid.deck.casefold() if several_decks else "", grid.name.casefold() if several_grids else ""
 
     earlier = {key(grid): grid for grid in before}
     return [(earlier[key(grid)], grid) for grid in after if key(grid) in earlier]
@@ -120,41 +97,25 @@ def _shapes(before: Grid, after: Grid) -> Shapes:
     }
 
 
-def _notices(
-    before: Verdicts, after: Verdicts, pairs: list[tuple[Grid, Grid]], areas: ChangedAreas
-) -> list[Notice]:
-    notices = []
+def _about_the_scans(before: Verdicts, after: Verdicts) -> Iterator[Notice]:
     if len({(scan.summary["model"]["method"], scan.threshold) for scan in (before, after)}) > 1:
         sentence = "the scans used different models, which alone can move the areas; scan both with one"
-        notices.append(Notice(sentence, "different_models"))
+        yield Notice(sentence, "different_models")
     for name, scan in (("first", before), ("second", after)):
         if "findings" in scan.summary:
             sentence = f"findings override points of the {name} scan, and what they changed counts as change"
-            notices.append(Notice(sentence, "scan_has_findings", scan=name))
+            yield Notice(sentence, "scan_has_findings", scan=name)
         if scan.summary["warnings"]:
             sentence = f"the {name} scan has warnings of its own, such as: {scan.summary['warnings'][0]}"
-            notices.append(Notice(sentence, "scan_has_warnings", scan=name))
-    if any(not np.allclose(old.cells.step_m, new.cells.step_m, rtol=0.05) for old, new in pairs):
-        sentence = (
-            "the grids differ in spacing, so a delamination's edge can seem to move by half the wider step"
-        )
-        notices.append(Notice(sentence, "different_spacing"))
-    if areas["no_longer_found_m2"] > 0.5 * (areas["new_m2"] + areas["grown_m2"]):
-        sentence = (
-            "much is no longer found: unless it was repaired, the change is within the scatter of the method"
-        )
-        notices.append(Notice(sentence, "much_no_longer_found"))
-    return notices
+            yield Notice(sentence, "scan_has_warnings", scan=name)
 
 
 def difference(
     before: Verdicts, after: Verdicts, dates: tuple[datetime.date | str, datetime.date | str] | None
-) -> Difference:
-    """`dates` take the place of the scans' own."""
-    first, second = (
-        parse_date(day) if day else None
-        for day in dates or (before.summary.get("date"), after.summary.get("date"))
-    )
+) -> tuple[ChangeSummary, list[Shapes]]:
+    """Return the summary, and the shapes of each of its grids. `dates` take the place of the scans' own."""
+    stated = dates or (before.summary.get("date"), after.summary.get("date"))
+    first, second = (parse_date(day) if day else None for day in stated)
     if first and second and second < first:
         raise InputError(f"the first scan ({first}) is later than the second ({second}); swap them")
     grids = [grids_of(before), grids_of(after)]
@@ -171,7 +132,17 @@ def difference(
         raise InputError(
             "the scans share no scored ground; check that their decks and grids have the same names and origins"
         )
-    notices = _notices(before, after, pairs, areas)
+    notices = list(_about_the_scans(before, after))
+    if any(not np.allclose(old.cells.step_m, new.cells.step_m, rtol=0.05) for old, new in pairs):
+        sentence = (
+            "the grids differ in spacing, so a delamination's edge can seem to move by half the wider step"
+        )
+        notices.append(Notice(sentence, "different_spacing"))
+    if gone_m2 > 0.5 * added_m2:
+        sentence = (
+            "much is no longer found: unless it was repaired, the change is within the scatter of the method"
+        )
+        notices.append(Notice(sentence, "much_no_longer_found"))
     if unmatched := sum(map(len, grids)) - 2 * len(pairs):
         sentence = f"{unmatched} grids are in only one of the scans, and were left out"
         notices.append(Notice(sentence, "unmatched_grids", grids=unmatched))
@@ -195,4 +166,4 @@ def difference(
         "warnings": notices,
         "format_version": CHANGE_FORMAT_VERSION,
     }
-    return Difference(pd.DataFrame(summary["grids"]), summary, shapes)
+    return summary, shapes

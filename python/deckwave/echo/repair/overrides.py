@@ -1,11 +1,9 @@
 """The engineer's findings, which have the last word over a scan."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +16,8 @@ from deckwave.echo.verdicts.verdicts import Verdicts
 from deckwave.errors import InputError
 from deckwave.io.files import naming
 from deckwave.notices import Notice
+
+AnyVerdicts = TypeVar("AnyVerdicts", bound=Verdicts)
 
 
 class _Places:
@@ -39,33 +39,26 @@ class _Places:
             self._grids[key] = (first_rows, centres, shapely.STRtree(shapes))
 
     def points(self, finding: Any) -> Any:
+        line = f"line {finding.line}"
         if np.isnan(finding.x_m + finding.y_m):
             rows = np.array(self._files.get(finding.file.replace("\\", "/").casefold(), []), np.intp)
-            points = np.unique(
-                self.point[rows[np.isnan(finding.record) | (self._records[rows] == finding.record)]]
-            )
+            rows = rows[np.isnan(finding.record) | (self._records[rows] == finding.record)]
+            points = np.unique(self.point[rows])
             if len(points) > 1:
-                raise InputError(
-                    f"line {finding.line}: its file holds several points; say which in a 'record' column"
-                )
+                raise InputError(f"{line}: its file holds several points; say which in a 'record' column")
             return points
         if not self._in_metres:
             raise InputError(
                 "findings by place need a scan in metres; give --spacing, or name the record files"
             )
-        wanted = (finding.deck.casefold(), finding.grid.casefold())
+        deck, grid = finding.deck.casefold(), finding.grid.casefold()
         keys = [
-            key
-            for key in self._grids
-            if all(part in ("", name.casefold()) for part, name in zip(wanted, key, strict=True))
+            key for key in self._grids if deck in ("", key[0].casefold()) and grid in ("", key[1].casefold())
         ]
         if len(keys) != 1:
-            cause = (
-                "could be on several grids, each with its own origin"
-                if keys
-                else "names a deck or grid that the survey lacks"
-            )
-            raise InputError(f"line {finding.line}: {cause}; check its 'deck' and 'grid'")
+            several = "could be on several grids, each with its own origin"
+            cause = several if keys else "names a deck or grid that the survey lacks"
+            raise InputError(f"{line}: {cause}; check its 'deck' and 'grid'")
         first_rows, centres, tree = self._grids[keys[0]]
         place = shapely.Point(finding.x_m, finding.y_m)
         if not np.isnan(finding.x2_m):
@@ -100,7 +93,7 @@ def _by_point(places: _Places, findings: pd.DataFrame) -> tuple[dict[int, Any], 
     return said, notices
 
 
-def override(verdicts: Verdicts, path: Path) -> Verdicts:
+def override(verdicts: AnyVerdicts, path: Path) -> AnyVerdicts:
     """Return the verdicts with a table's findings in their place. The summary says how well the two agreed."""
     hits, findings = verdicts.hits, read_findings(path)
     with naming(path):
@@ -113,12 +106,9 @@ def override(verdicts: Verdicts, path: Path) -> Verdicts:
     source = point.map({at: finding.source for at, finding in said.items()}).fillna("").astype(str)
     changed = label != ""
 
-    revised = hits.rename(
-        columns={name: f"survey_{name}" for name in ("finding", "finding_source", "scan_p_defect")}
-    )
-    revised = revised.assign(
-        finding=label, finding_source=source, scan_verdict=hits["verdict"], scan_p_defect=hits["p_defect"]
-    )
+    added = {"finding": label, "finding_source": source}
+    added |= {"scan_verdict": hits["verdict"], "scan_p_defect": hits["p_defect"]}
+    revised = hits.rename(columns={name: f"survey_{name}" for name in added}).assign(**added)
     revised["verdict"] = label.where(changed, hits["verdict"])
     for name in hits.select_dtypes("float").columns.intersection(["p_defect", "p_low", "p_high"]):
         revised.loc[changed, name] = (label[changed] == "defect").astype(float)

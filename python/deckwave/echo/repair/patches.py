@@ -1,7 +1,5 @@
 """Saw-cut outlines around delaminated cells."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -111,9 +109,7 @@ def cut_patches(grids: Sequence[Grid], plan: RepairPlan) -> pd.DataFrame:
         for upright in _outlines(grid, plan):
             outline = affine_transform(upright, [*axes.T.ravel(), *origin_m])
             near = areas.geometries[areas.query(outline, predicate="intersects")]
-            inside = shapely.MultiPolygon(
-                [area for area in near if outline.intersects(area.representative_point())]
-            )
+            inside = shapely.MultiPolygon(list(near[outline.intersects(shapely.point_on_surface(near))]))
             left, bottom, right, top = upright.bounds
             sizes = np.round([*outline.bounds[:2], right - left, top - bottom, inside.area, outline.area], 5)
             cost = math.nan if plan.price_per_m2 is None else round(outline.area * plan.price_per_m2, 2)

@@ -1,7 +1,5 @@
 """Areas by deck, grid, span and grade. Nothing is interpolated: a point stands for its own cell."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -26,9 +24,8 @@ def _areas(points: pd.DataFrame, extent_m2: float, threshold: float) -> list[flo
     areas["untested"] = areas["whole"] - by_verdict.sum()
     areas["defect_low"] = areas["defect_high"] = np.nan
     if "p_low" in scored:
-        areas["defect_low"], areas["defect_high"] = defect_interval(
-            scored, scored["area_m2"].to_numpy(), threshold
-        )
+        sizes = scored["area_m2"].to_numpy()
+        areas["defect_low"], areas["defect_high"] = defect_interval(scored, sizes, threshold)
     return [areas[kind] for kind in _KINDS]
 
 

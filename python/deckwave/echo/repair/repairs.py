@@ -1,7 +1,5 @@
 """The repair work that a survey's verdicts call for."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import pandas as pd

@@ -1,7 +1,5 @@
 """How well verdicts agree with labels."""
 
-from __future__ import annotations
-
 from typing import Any, TypedDict
 
 import numpy as np
@@ -24,7 +22,6 @@ class Agreement(TypedDict):
 def agreement(
     is_defect: NDArray[np.bool_], probability: NDArray[Any], called: NDArray[np.bool_]
 ) -> Agreement:
-
     def share(flags: NDArray[np.bool_]) -> float:
         return float(flags.mean()) if len(flags) else np.nan
 

@@ -39,18 +39,13 @@ class ReferenceSummary(TypedDict):
     implied_wave_speed_m_s: NotRequired[float]
 
 
-class HitCounts(TypedDict):
-    """`defect_fraction` is the share of scored hits that are defects. Intervals are of 90%."""
+class Totals(TypedDict):
+    """`defect_fraction` is the share of scored hits that are defects. Intervals are of 90%. Areas need metres."""
 
     hits: int
     unscored: int
     defect_fraction: float
     defect_fraction_interval: NotRequired[list[float]]
-
-
-class Totals(HitCounts):
-    """Areas need places in metres."""
-
     points: int
     repeat_hits: int
     scored_area_m2: NotRequired[float]
@@ -133,14 +128,23 @@ def defect_interval(rows: pd.DataFrame, sizes: NDArray[Any], threshold: float) -
     return [round(max(low, 0.0), 6), round(min(high, sizes.sum()), 6)]
 
 
-def _counts(hits: pd.DataFrame, threshold: float, has_interval: bool) -> HitCounts:
+def _counts(hits: pd.DataFrame, threshold: float, has_interval: bool) -> Totals:
+    """Points and areas are left for the caller to add."""
     scored = hits[hits["verdict"] != "unscored"]
-    share = float((scored["verdict"] == "defect").mean())
-    counts = HitCounts(hits=len(hits), unscored=len(hits) - len(scored), defect_fraction=share)
+    totals = Totals(
+        hits=len(hits),
+        unscored=len(hits) - len(scored),
+        defect_fraction=float((scored["verdict"] == "defect").mean()),
+        defect_fraction_interval=[],  # keeps its place among the keys
+        points=0,
+        repeat_hits=0,
+    )
     if has_interval and len(scored):
         sizes = np.full(len(scored), 1 / len(scored))
-        counts["defect_fraction_interval"] = defect_interval(scored, sizes, threshold)
-    return counts
+        totals["defect_fraction_interval"] = defect_interval(scored, sizes, threshold)
+    else:
+        del totals["defect_fraction_interval"]
+    return totals
 
 
 def _mixed_grids(hits: pd.DataFrame, point: NDArray[Any]) -> str:
@@ -159,12 +163,7 @@ def _deck(
     name: str, hits: pd.DataFrame, threshold: float, in_metres: bool, has_interval: bool
 ) -> tuple[DeckSummary, list[Notice]]:
     # Where keys are unpacked, mypy asks for the optional ones too.
-    deck: DeckSummary = {
-        "deck": name,
-        **_counts(hits, threshold, has_interval),  # type: ignore[typeddict-item]
-        "points": 0,
-        "repeat_hits": 0,
-    }
+    deck: DeckSummary = {"deck": name, **_counts(hits, threshold, has_interval)}  # type: ignore[typeddict-item]
     lone_count, measured, notices = 0, [], []
     for grid, rows in hits.groupby("grid", sort=False):
         cells, points = points_of(rows)
@@ -199,12 +198,8 @@ def _totals(
         deck, its_notices = _deck(name, rows, threshold, in_metres, has_interval)
         decks.append(deck)
         notices += its_notices
-    totals: Totals = {
-        **_counts(hits, threshold, has_interval),  # type: ignore[typeddict-item]
-        "points": sum(deck["points"] for deck in decks),
-        "repeat_hits": sum(deck["repeat_hits"] for deck in decks),
-    }
-    for key in ("scored_area_m2", "defect_area_m2", "defect_area_interval_m2"):
+    totals = _counts(hits, threshold, has_interval)
+    for key in ("points", "repeat_hits", "scored_area_m2", "defect_area_m2", "defect_area_interval_m2"):
         if all(key in deck for deck in decks):
             totals[key] = np.sum([deck[key] for deck in decks], axis=0).round(6).tolist()
     return totals, decks, notices
@@ -236,18 +231,6 @@ def _settings(hits: pd.DataFrame, survey: Survey) -> Settings:
     return settings
 
 
-class _Labelled(TypedDict, total=False):
-    agreement_with_labels: Agreement
-
-
-def _against_labels(hits: pd.DataFrame) -> _Labelled:
-    marked = hits[(hits["label"] != "") & (hits["verdict"] != "unscored")]
-    if not len(marked):
-        return {}
-    is_defect, called = (np.asarray(marked[column] == "defect") for column in ("label", "verdict"))
-    return {"agreement_with_labels": agreement(is_defect, marked["p_defect"].to_numpy(), called)}
-
-
 def summarise(
     hits: pd.DataFrame,
     survey: Survey,
@@ -264,9 +247,11 @@ def summarise(
             deck["references"] = references[deck["deck"]]
     if states_an_overlay(hits):
         own_notices.append(OVERLAY_NOTICE)
-    return {
-        **totals,
-        **_against_labels(hits),  # type: ignore[typeddict-item]
+    marked = hits[(hits["label"] != "") & (hits["verdict"] != "unscored")]
+    is_defect, called = (np.asarray(marked[column] == "defect") for column in ("label", "verdict"))
+    summary: ScanSummary = {
+        **totals,  # type: ignore[typeddict-item]
+        "agreement_with_labels": agreement(is_defect, marked["p_defect"].to_numpy(), called),
         "coordinates": "none" if not is_placed else "metres" if survey.in_metres else "grid steps",
         "decks": decks,
         "warnings": [*notices, *own_notices],
@@ -279,3 +264,6 @@ def summarise(
         "deckwave_version": deckwave.__version__,
         "format_version": SCAN_FORMAT_VERSION,
     }
+    if marked.empty:
+        del summary["agreement_with_labels"]
+    return summary

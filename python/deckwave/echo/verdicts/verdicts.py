@@ -1,7 +1,5 @@
 """A survey's verdicts as plain data, from which repairs, maps and reports are made."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import pandas as pd

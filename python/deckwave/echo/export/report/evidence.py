@@ -1,9 +1,7 @@
 """Each hit's waveform and spectrum, read again from the survey's files and packed into bytes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,6 +41,31 @@ class Evidence:
     def ring_db(self) -> NDArray[Any]:
         steps = np.where(self.spectra == NO_VALUE, np.nan, self.spectra)
         return np.asarray(steps / 2 + self.facts[["top_db"]].to_numpy())
+
+    def sound_spectra(
+        self, hits: pd.DataFrame, summary: ScanSummary
+    ) -> tuple[list[tuple[str, ArrayLike]], NDArray[np.intp]]:
+        """Return the named spectra that stand for sound concrete, and each hit's place among them or -1."""
+        spectra: list[tuple[str, ArrayLike]] = []
+        which = np.full(len(hits), -1, np.intp)
+        references = {deck["deck"]: deck.get("references", ()) for deck in summary["decks"]}
+        ring_db, is_sound = self.ring_db, (hits["verdict"] == "sound").to_numpy()
+        for deck, rows in hits.groupby("deck", sort=False).indices.items():
+            known = [entry for entry in references.get(deck, ()) if entry.get("ring_db") is not None]
+            if known:
+                # A deck has a reference for each thickness, and a hit carries the frequency of its own.
+                own_hz = hits["thickness_hz"].to_numpy(float)[rows, None]
+                gaps_hz = np.abs(own_hz - np.array([entry["thickness_hz"] for entry in known], float))
+                which[rows] = len(spectra) + np.nan_to_num(gaps_hz, nan=np.inf).argmin(axis=1)
+                which[rows[flagged(hits["flags"].iloc[rows], Flag.NO_REFERENCE)]] = -1
+                for entry in known:
+                    name = "reference, which may not be sound" if entry["doubtful"] else "sound reference"
+                    spectra.append((name, entry["ring_db"]))
+            elif len(sound := pd.DataFrame(ring_db[rows[is_sound[rows]]]).dropna(how="all")):
+                which[rows] = len(spectra)
+                name = f"median of the deck's hits called sound ({len(sound):,})"
+                spectra.append((name, sound.median()))
+        return spectra, which
 
 
 def _excerpts(
@@ -116,34 +139,3 @@ def gather(survey: Survey | None, hits: pd.DataFrame, method: str) -> Evidence |
     values[~same], facts[~same] = NO_VALUE, np.nan
     waveforms, spectra = np.split(values.astype(np.int8), [samples], axis=1)
     return Evidence(waveforms, spectra, pd.DataFrame(facts.astype(float), columns=_FACTS))
-
-
-class SoundSpectrum(NamedTuple):
-    name: str
-    levels_db: NDArray[Any]
-
-
-def sound_spectra(
-    hits: pd.DataFrame, summary: ScanSummary, evidence: Evidence
-) -> tuple[list[SoundSpectrum], NDArray[np.intp]]:
-    """Return the spectra that stand for sound concrete, and each hit's place among them or -1."""
-    spectra: list[SoundSpectrum] = []
-    which = np.full(len(hits), -1, np.intp)
-    references = {deck["deck"]: deck.get("references", ()) for deck in summary["decks"]}
-    ring_db, is_sound = evidence.ring_db, (hits["verdict"] == "sound").to_numpy()
-    for deck, rows in hits.groupby("deck", sort=False).indices.items():
-        known = [entry for entry in references.get(deck, ()) if entry.get("ring_db") is not None]
-        if known:
-            # A deck has a reference for each thickness, and a hit carries the frequency of its own.
-            own_hz = hits["thickness_hz"].to_numpy(float)[rows, None]
-            gaps_hz = np.abs(own_hz - np.array([entry["thickness_hz"] for entry in known], float))
-            which[rows] = len(spectra) + np.nan_to_num(gaps_hz, nan=np.inf).argmin(axis=1)
-            which[rows[flagged(hits["flags"].iloc[rows], Flag.NO_REFERENCE)]] = -1
-            for entry in known:
-                name = "reference, which may not be sound" if entry["doubtful"] else "sound reference"
-                spectra.append(SoundSpectrum(name, np.round(entry["ring_db"], 1)))
-        elif len(sound := pd.DataFrame(ring_db[rows[is_sound[rows]]]).dropna(how="all")):
-            which[rows] = len(spectra)
-            name = f"median of the deck's hits called sound ({len(sound):,})"
-            spectra.append(SoundSpectrum(name, sound.median().round(1).to_numpy()))
-    return spectra, which

@@ -1,10 +1,7 @@
 """The map's layers: a legend for each, and the entry of it that each test point takes."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -19,19 +16,19 @@ from deckwave.units import Units
 
 # The colours of a layer differ in lightness too, for colour blindness and grey printers.
 _SOUND, _NOTHING = "#a6cbe6", "#e3e6e9"
+_NO_VERDICT = ("unscored", UNSCORED)
 _GRADES = {"good": _SOUND, "fair": "#fee8a8", "poor": "#f29a3f", "serious": "#9c3800"}
 
 Legend = list[tuple[str, str]]
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(TypedDict):
     """`entries` has, for each point, an index into `legend`, which holds (words, colour)."""
 
     name: str
     note: str
     legend: Legend
-    entries: NDArray[np.intp]
+    entries: list[int]
 
 
 def is_unscored(hits: pd.DataFrame) -> pd.Series:
@@ -43,11 +40,11 @@ def needs_another_hit(hits: pd.DataFrame) -> pd.Series:
     return is_unscored(hits) | flagged(hits["flags"], ANY_HIT_AGAIN)
 
 
-def _layer(name: str, note: str, legend: Legend, entries: Any, blank: tuple[str, str]) -> Layer:
+def _layer(name: str, note: str, legend: Legend, entries: Any, blank: tuple[str, str] = _NO_VERDICT) -> Layer:
     """An entry of NaN takes `blank`, which is listed only if one does."""
-    entries = np.asarray(entries, float)
-    listed = [*legend, blank] if np.isnan(entries).any() else legend
-    return Layer(name, note, listed, np.nan_to_num(entries, nan=len(legend)).astype(np.intp))
+    missing = pd.isna(entries)
+    indices = np.where(missing, len(legend), entries).astype(int).tolist()
+    return Layer(name=name, note=note, legend=[*legend, blank] if missing.any() else legend, entries=indices)
 
 
 def _binned(values: pd.Series, inner_edges: Any) -> NDArray[Any]:
@@ -62,7 +59,7 @@ def _probability(p_defect: pd.Series, threshold: float) -> Layer:
         for (low, high), shade in zip(pairwise(edges), shades, strict=True)
     ]
     note = f"The scan's probability of a defect. From {threshold:.2f} up, a point is called defective."
-    return _layer("Probability", note, legend, _binned(p_defect, edges[1:-1]), ("unscored", UNSCORED))
+    return _layer("Probability", note, legend, _binned(p_defect, edges[1:-1]))
 
 
 def _measure(name: str, note: str, values: pd.Series, unit: str, blank: str) -> Layer:
@@ -85,26 +82,16 @@ def layers_of(hits: pd.DataFrame, point: NDArray[np.intp], threshold: float, uni
     p_defect = hits["p_defect"].groupby(point).mean()
     is_defect = (p_defect >= threshold).astype(float).where(p_defect.notna())
     scanned = hits.get("scan_p_defect", hits["p_defect"]).groupby(point).mean()  # before any finding
-    unscored = ("unscored", UNSCORED)
-    verdicts = [("sound", _SOUND), ("delaminated", DEFECT)]
-    layers = [
-        _layer(
-            "Verdict",
-            "Each test point colours the ground around it, halfway to its neighbours.",
-            verdicts,
-            is_defect,
-            unscored,
-        ),
-        _probability(scanned, threshold),
-    ]
+    note = "Each test point colours the ground around it, halfway to its neighbours."
+    kinds = [("sound", _SOUND), ("delaminated", DEFECT)]
+    layers = [_layer("Verdict", note, kinds, is_defect), _probability(scanned, threshold)]
     if "grade" in hits:
         worst = hits["grade"].map(dict(zip(_GRADES, range(4), strict=True))).groupby(point).max()
         note = "The grades follow common impact-echo practice, not a standard."
         layers.append(_layer("Grade", note, list(_GRADES.items()), worst, ("no grade", UNSCORED)))
     peak_khz = hits["peak_hz"].groupby(point).median() / 1e3
-    layers.append(
-        _measure("Peak frequency", "The strongest frequency in the record.", peak_khz, "kHz", "no peak")
-    )
+    note = "The strongest frequency in the record."
+    layers.append(_measure("Peak frequency", note, peak_khz, "kHz", "no peak"))
     if "depth_m" in hits:
         depth = hits["depth_m"].groupby(point).median() * units.small_per_m
         note = "Given only where a defect echoes clearly and the wave speed or thickness is known."
@@ -112,5 +99,5 @@ def layers_of(hits: pd.DataFrame, point: NDArray[np.intp], threshold: float, uni
     quality = (hits["flags"] != "").astype(float).mask(needs_another_hit(hits), 2.0)
     best = quality.mask(is_unscored(hits)).groupby(point).min()
     kinds = [("clean", _SOUND), ("flagged, but usable", "#fee8a8"), ("hit again", "#8a3b8f")]
-    layers.append(_layer("Hit quality", "The best hit at each point.", kinds, best, unscored))
+    layers.append(_layer("Hit quality", "The best hit at each point.", kinds, best))
     return layers

@@ -1,7 +1,5 @@
 """Putting the page together."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 from importlib.resources import files
@@ -38,21 +36,18 @@ def _policy(scripts: list[str]) -> str:
 def render(verdicts: Verdicts, repairs: Repairs, units: Units) -> str:
     """Return the page. The survey's files are read again, for the waveforms."""
     hits, summary = verdicts.hits.reset_index(drop=True), verdicts.summary
-    quantities, patches = repairs.quantities, repairs.patches
     evidence = gather(verdicts.survey, hits, summary["model"]["method"])
     scripts = [get_plotlyjs().replace("\r\n", "\n"), "\n".join(map(_asset, _SCRIPTS))]
     decks, again = [str(deck["deck"]) for deck in summary["decks"]], tables.hits_to_repeat(hits)
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    page = environment.from_string(_asset("report.html")).render(
+    jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    page = jinja.from_string(_asset("report.html")).render(
         subject=", ".join(decks) if len(decks) <= 4 else counted(len(decks), "deck"),
         summary=summary,
         hit_count=counted(len(hits), "hit"),
         headlines=answer.headlines(verdicts, repairs, units),
         notices=list(map(as_sentence, answer.notices(verdicts, repairs, len(again)))),
-        quantities=tables.quantity_tables(quantities, units),
-        patches=tables.patch_table(patches, units),
+        quantities=tables.quantity_tables(repairs.quantities, units),
+        patches=tables.patch_table(repairs.patches, units),
         findings=tables.finding_table(hits, summary, units),
         again=tables.repeat_table(again, summary, units),
         references=tables.reference_table(summary, units),
@@ -60,7 +55,7 @@ def render(verdicts: Verdicts, repairs: Repairs, units: Units) -> str:
         has_map=summary["coordinates"] != "none",
         has_evidence=evidence is not None,
         highest_khz=evidence and int(evidence.waveforms.shape[1] / SPAN_MS / 2),
-        data=packed(payload(hits, summary, units, patches, evidence)),
+        data=packed(payload(hits, summary, units, repairs.patches, evidence)),
         evidence=packed(evidence.waveforms.tobytes() + evidence.spectra.tobytes() if evidence else b""),
         policy=_policy(scripts),
         style=_asset("report.css"),

@@ -1,7 +1,5 @@
 """What the page's script draws from: the grids, their layers, and each hit with its evidence."""
 
-from __future__ import annotations
-
 import base64
 import json
 import zlib
@@ -13,14 +11,7 @@ import shapely
 from numpy.typing import NDArray
 
 from deckwave.echo.export.maps import place_unit
-from deckwave.echo.export.report.evidence import (
-    BANDS_KHZ,
-    LEAD_MS,
-    NO_VALUE,
-    SPAN_MS,
-    Evidence,
-    sound_spectra,
-)
+from deckwave.echo.export.report.evidence import BANDS_KHZ, LEAD_MS, NO_VALUE, SPAN_MS, Evidence
 from deckwave.echo.export.report.layers import layers_of
 from deckwave.echo.export.report.wording import FLAG_MEANINGS
 from deckwave.echo.survey.cells import Cells, cells_of, grid_angle
@@ -46,24 +37,8 @@ def _words(values: pd.Series) -> dict[str, Any]:
     return {"codes": codes.tolist(), "words": [str(word) for word in words]}
 
 
-def _turn(cells: Cells) -> float:
-    """The angle from x to the grid's rows; 0 for scattered points."""
-    if cells.polygons_m.shape[1] != 4 or len(cells.centres_m) < 2:
-        return 0.0
-    return round(grid_angle(cells.polygons_m[:, 1] - cells.polygons_m[:, 0], 0.99), 9)
-
-
-def _outlines(patches: pd.DataFrame, scale: float) -> list[dict[str, Any]]:
-    return [
-        {
-            "id": str(name),
-            "rings": [
-                _numbers(shapely.get_coordinates(ring).T * scale, 4)
-                for ring in shapely.get_rings(shapely.get_parts(outline))
-            ],
-        }
-        for name, outline in zip(patches["id"], patches["outline"], strict=True)
-    ]
+def _rings(outline: shapely.Polygon, scale: float) -> list[list[Any]]:
+    return [_numbers(shapely.get_coordinates(ring).T * scale, 4) for ring in shapely.get_rings(outline)]
 
 
 def _grid(cells: Cells, scale: float) -> dict[str, Any]:
@@ -72,6 +47,8 @@ def _grid(cells: Cells, scale: float) -> dict[str, Any]:
     offsets_m = cells.polygons_m - cells.centres_m[:, None]
     if lone:
         offsets_m = np.array([[(-1, 0), (0, -1), (1, 0), (0, 1)]]) * step_m / 4
+    sides_m = cells.polygons_m[:, 1] - cells.polygons_m[:, 0]
+    in_rows = not lone and cells.polygons_m.shape[1] == 4
     corner_m = step_m.min() / _CORNER_STEPS
     return {
         "x": _numbers(cells.centres_m[:, 0] * scale, 5),
@@ -79,7 +56,7 @@ def _grid(cells: Cells, scale: float) -> dict[str, Any]:
         "corners": np.round(offsets_m / corner_m).astype(int).reshape(len(offsets_m), -1).tolist(),
         "cornerUnit": corner_m * scale,
         "step": (step_m * scale).tolist(),
-        "turn": _turn(cells),
+        "turn": round(grid_angle(sides_m, 0.99), 9) if in_rows else 0.0,  # from x to the rows
     }
 
 
@@ -89,14 +66,16 @@ def _grids(
     """Return the grids that have places, and each hit's point, counted through all of them, or -1."""
     grids: list[dict[str, Any]] = []
     point, first = np.full(len(hits), -1, np.intp), 0
-    cut = dict(iter(patches.groupby(["deck", "grid"], sort=False))) if len(patches) else {}
+    cut: dict[tuple[str, str], list[object]] = {}
+    for patch in patches.itertuples():
+        outline = {"id": patch.id, "rings": _rings(patch.outline, scale)}
+        cut.setdefault((patch.deck, patch.grid), []).append(outline)
     places_m = hits[["x_m", "y_m"]].to_numpy(float)
     for (deck, grid), rows in hits.groupby(["deck", "grid"], sort=False).indices.items():
         cells = cells_of(places_m[rows])
         if len(cells.centres_m):
             point[rows] = np.where(cells.point >= 0, first + cells.point, -1)
-            outlines = _outlines(cut[deck, grid], scale) if (deck, grid) in cut else []
-            name = f"{deck}, grid {grid}"
+            name, outlines = f"{deck}, grid {grid}", cut.get((deck, grid), [])
             grids.append({"name": name, "first": first, "outlines": outlines, **_grid(cells, scale)})
             first += len(cells.centres_m)
     return grids, point
@@ -108,7 +87,6 @@ def payload(
     """Return JSON, in the units that are shown."""
     unit, scale = place_unit(summary, units)
     grids, point = _grids(hits, patches, scale)
-    layers = layers_of(hits, point, summary["model"]["threshold"], units) if grids else []
     numbers = {"record": hits["record"].astype(int).tolist(), "point": point.tolist()}
     shown = {
         "p_hit": ("p_hit", 1, 2),
@@ -124,12 +102,10 @@ def payload(
             numbers[name] = _numbers(pd.to_numeric(hits[column], errors="coerce") * factor, decimals)
     about = None
     if evidence:
-        spectra, which = sound_spectra(hits, summary, evidence)
-        numbers |= {
-            name: _numbers(column, 1 if name == "top_db" else 4) for name, column in evidence.facts.items()
-        }
-        amplitudes = evidence.facts["amplitude"].fillna(0)
-        numbers["amplitude"] = [float(f"{amplitude:.4g}") for amplitude in amplitudes]
+        spectra, which = evidence.sound_spectra(hits, summary)
+        for name, values in evidence.facts.items():
+            numbers[name] = _numbers(values, 1 if name == "top_db" else 4)
+        numbers["amplitude"] = [float(f"{value:.4g}") for value in evidence.facts["amplitude"].fillna(0)]
         numbers["reference"] = which.tolist()
         about = {
             "samples": evidence.waveforms.shape[1],
@@ -144,7 +120,7 @@ def payload(
         "unit": unit,
         "smallUnit": units.small,
         "grids": grids,
-        "layers": [{**vars(layer), "entries": layer.entries.tolist()} for layer in layers],
+        "layers": layers_of(hits, point, summary["model"]["threshold"], units) if grids else [],
         "numbers": numbers,
         "words": {name: _words(hits[name]) for name in worded if name in hits},
         "flagMeanings": {flag.words[0]: meaning for flag, meaning in FLAG_MEANINGS.items()},

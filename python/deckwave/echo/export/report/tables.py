@@ -1,10 +1,8 @@
 """The report's tables, as text in the units that are shown."""
 
-from __future__ import annotations
-
 import platform
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 import plotly
@@ -27,19 +25,16 @@ MOST_ROWS, MOST_HITS = 1000, 200
 class Table:
     """`columns` maps headings to cells; those in `words` are not numbers. `hits` links each row to a hit."""
 
-    columns: dict[str, list[str]]
+    columns: dict[str, Iterable[str]]
     words: tuple[str, ...]
     caption: str = ""
     note: str = ""
-    hits: list[int] = field(default_factory=list)
+    hits: Sequence[int] = ()
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
-        return list(zip(*self.columns.values(), strict=True))
-
-
-def _texts(values: Iterable[object]) -> list[str]:
-    return ["" if pd.isna(value) else str(value) for value in values]
+        cells = (["" if pd.isna(cell) else str(cell) for cell in each] for each in self.columns.values())
+        return list(zip(*cells, strict=True))
 
 
 def _numbers(values: pd.Series, factor: float = 1.0, decimals: int = 2) -> list[str]:
@@ -58,7 +53,7 @@ def _rest(rows: pd.DataFrame, shown: int, file: str) -> str:
 
 def _areas(rows: pd.DataFrame, names: list[str], caption: str, units: Units) -> Table:
     note, rows = _rest(rows, MOST_ROWS, "quantities.csv"), rows.head(MOST_ROWS)
-    columns = {name.capitalize(): _texts(rows[name]) for name in names}
+    columns = {name.capitalize(): rows[name] for name in names}
     columns["Scored"] = _sizes(rows["scored_m2"], units)
     columns["Delaminated"] = _sizes(rows["defect_m2"], units)
     columns["%"] = _numbers(rows["defect_percent"], decimals=1)
@@ -73,11 +68,8 @@ def _areas(rows: pd.DataFrame, names: list[str], caption: str, units: Units) -> 
 def quantity_tables(quantities: pd.DataFrame, units: Units) -> list[Table]:
     if not len(quantities):
         return []
-    decks, grids, spans, total = (
-        quantities[quantities["scope"] == scope] for scope in ("deck", "grid", "span", "all")
-    )
-    several = len(decks) > 1
-    listed = pd.concat([total.assign(deck="All decks"), decks]) if several else decks
+    decks, grids, spans = (quantities[quantities["scope"] == scope] for scope in ("deck", "grid", "span"))
+    listed = pd.concat([quantities[:1].assign(deck="All decks"), decks]) if len(decks) > 1 else decks
     tables = [_areas(listed, ["deck"], "By deck", units)]
     if len(spans):
         tables.append(_areas(spans, ["deck", "span"], "By span", units))
@@ -85,7 +77,7 @@ def quantity_tables(quantities: pd.DataFrame, units: Units) -> list[Table]:
         tables.append(_areas(grids, ["deck", "grid"], "By grid", units))
     if listed["good_m2"].notna().any():
         rows = listed.head(MOST_ROWS)
-        columns = {"Deck": _texts(rows["deck"])}
+        columns = {"Deck": rows["deck"]}
         for grade in GRADES:
             shares = rows[f"{grade}_m2"] / rows["scored_m2"]
             areas = _sizes(rows[f"{grade}_m2"], units)
@@ -95,10 +87,10 @@ def quantity_tables(quantities: pd.DataFrame, units: Units) -> list[Table]:
         )
         tables.append(Table(columns, ("Deck",), f"By grade, {units.area}", note))
     if len(states := element_states(quantities).head(MOST_ROWS)):
-        columns = {name.capitalize(): _texts(states[name]) for name in ("deck", "element", "defect")}
+        columns = {name.capitalize(): states[name] for name in ("deck", "element", "defect")}
         columns |= {"Total": _numbers(states["total"], decimals=1)}
         columns |= {f"CS{n}": _numbers(states[f"cs{n}"], decimals=1) for n in range(1, 5)}
-        note = f"CS is the condition state: {'; '.join(dict.fromkeys(_texts(states['note'])))}."
+        note = f"CS is the condition state: {'; '.join(dict.fromkeys(states['note']))}."
         tables.append(Table(columns, ("Deck", "Element", "Defect"), "AASHTO element quantities, ft²", note))
     return tables
 
@@ -107,7 +99,7 @@ def patch_table(patches: pd.DataFrame, units: Units) -> Table | None:
     if not len(patches):
         return None
     rows = patches.head(MOST_ROWS)
-    columns = {"Patch": _texts(rows["id"]), "Deck": _texts(rows["deck"]), "Grid": _texts(rows["grid"])}
+    columns = {"Patch": rows["id"], "Deck": rows["deck"], "Grid": rows["grid"]}
     for heading, name in (("x", "x_m"), ("y", "y_m"), ("Length", "length_m"), ("Width", "width_m")):
         columns[f"{heading}, {units.length}"] = _numbers(rows[name], units.per_m)
     for heading, name in (("Delaminated", "defect_m2"), ("Saw-cut", "cut_m2")):
@@ -119,26 +111,24 @@ def patch_table(patches: pd.DataFrame, units: Units) -> Table | None:
 
 
 def _hit_table(
-    rows: pd.DataFrame, summary: ScanSummary, units: Units, more: dict[str, list[str]], note: str
+    rows: pd.DataFrame, summary: ScanSummary, units: Units, more: dict[str, Iterable[str]], note: str
 ) -> Table:
     unit, scale = place_unit(summary, units)
-    numbered = rows["record"].any()
-    names = [
-        f"{file}, record {record}" if numbered else file for file, record in rows[["file", "record"]].values
-    ]
-    columns = {"Hit": names, "Deck": _texts(rows["deck"]), "Grid": _texts(rows["grid"])}
+    names = rows["file"]
+    if rows["record"].any():
+        names = [f"{file}, record {record}" for file, record in rows[["file", "record"]].values]
+    columns = {"Hit": names, "Deck": rows["deck"], "Grid": rows["grid"]}
     if summary["coordinates"] != "none":
         decimals = 2 if summary["coordinates"] == "metres" else 0
-        columns |= {
-            f"{axis},\N{NO-BREAK SPACE}{unit}": _numbers(rows[f"{axis}_m"], scale, decimals) for axis in "xy"
-        }
+        for axis in "xy":
+            columns[f"{axis},\N{NO-BREAK SPACE}{unit}"] = _numbers(rows[f"{axis}_m"], scale, decimals)
     return Table(columns | more, ("Hit", "Deck", "Grid", *more), note=note, hits=rows.index.tolist())
 
 
 def hits_to_repeat(hits: pd.DataFrame) -> pd.DataFrame:
     """Unscored hits come first, since nothing is known there."""
-    rows = hits[needs_another_hit(hits)]
-    return rows.iloc[(rows["verdict"] != "unscored").to_numpy().argsort(kind="stable")]
+    again = hits[needs_another_hit(hits)]
+    return again.sort_values("verdict", key=lambda verdict: verdict != "unscored", kind="stable")
 
 
 def _reasons(flags: Flag) -> str:
@@ -150,7 +140,7 @@ def repeat_table(again: pd.DataFrame, summary: ScanSummary, units: Units) -> Tab
         return None
     rows = again.head(MOST_HITS)
     why = [error or _reasons(Flag.from_text(flags)) for error, flags in rows[["error", "flags"]].values]
-    more = {"Verdict": _texts(rows["verdict"]), "Why": why}
+    more = {"Verdict": rows["verdict"], "Why": why}
     return _hit_table(rows, summary, units, more, _rest(again, MOST_HITS, "hits.csv"))
 
 
@@ -160,7 +150,7 @@ def finding_table(hits: pd.DataFrame, summary: ScanSummary, units: Units) -> Tab
     found = found.iloc[(found["verdict"] == found["scan_verdict"]).to_numpy().argsort(kind="stable")]
     rows = found.head(MOST_HITS)
     named = {"Finding": "finding", "Source": "finding_source", "The scan said": "scan_verdict"}
-    more = {heading: _texts(rows[name]) for heading, name in named.items()}
+    more = {heading: rows[name] for heading, name in named.items()}
     return _hit_table(rows, summary, units, more, _rest(found, MOST_HITS, "hits.csv"))
 
 
@@ -174,8 +164,8 @@ def reference_table(summary: ScanSummary, units: Units) -> Table | None:
     sources = {"survey": "this survey's own hits", "given": "a given reference", "physics": "no reference"}
     named, in_doubt = rows["source"].replace(sources), rows["doubtful"].eq(True)
     columns = {
-        "Deck": _texts(rows["deck"]),
-        "Compared with": _texts(named.mask(in_doubt, named + ", which may not be sound")),
+        "Deck": rows["deck"],
+        "Compared with": named.mask(in_doubt, named + ", which may not be sound"),
         "Hits scored": _numbers(rows["hits_scored"], decimals=0),
         "Sound hits in it": _numbers(rows["sound_hits"], decimals=0),
         "Thickness frequency, kHz": _numbers(rows["thickness_hz"], 1e-3, 1),

@@ -1,7 +1,5 @@
 """Numbers and flags as the report words them."""
 
-from __future__ import annotations
-
 import math
 from typing import TypeGuard
 

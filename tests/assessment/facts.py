@@ -1,6 +1,6 @@
 """The facts of a summary as plain dicts, so that rules are tested without running any model."""
 
-from deckwave.assessment.answers import conclude
+from deckwave.assessment.conclusions import conclude
 from deckwave.units import UNITS
 
 

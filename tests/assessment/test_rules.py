@@ -2,9 +2,9 @@
 
 import pytest
 
-from deckwave.assessment import changes
+from deckwave.assessment import surveys
 from deckwave.assessment.agreement import BETTER, NO_CONFLICT, UNCLEAR, WORSE
-from deckwave.assessment.priorities import RULES
+from deckwave.assessment.conclusions import RULES
 from tests.assessment.facts import PAST, change, gauge, growing, judged, limit, rated, survey, table
 
 
@@ -133,7 +133,7 @@ def test_an_active_crack_disagrees_with_a_good_rating(gauges, condition, outcome
     ],
 )
 def test_growth_must_stand_clear_of_the_scatter(areas_m2, later, verdict):
-    assert changes._verdict(change(**areas_m2), survey(), survey(**later)) == verdict
+    assert surveys._verdict(change(**areas_m2), survey(), survey(**later)) == verdict
 
 
 def test_items_come_in_the_order_of_the_rules():

@@ -1,9 +1,7 @@
 """Comparing the measurements with the latest recorded rating."""
 
-from __future__ import annotations
-
 from deckwave.assessment import caveats, wording
-from deckwave.assessment.summary import Check, ConditionFacts, Facts, Rating, SurveyFacts
+from deckwave.assessment.summary import Check, ConditionFacts, Rating, Summary, SurveyFacts
 from deckwave.condition.inventory import RATINGS
 from deckwave.notices import Notice
 from deckwave.phrases import chance
@@ -103,12 +101,12 @@ def _survey_check(
     return {**check, "outcome": outcome, "surveyed_ground_only": is_local, "doubts": notices}
 
 
-def crack_check(crack: caveats.Crack, condition: ConditionFacts) -> Check | None:
+def crack_check(crack: caveats.Crack, condition: ConditionFacts | None) -> Check | None:
     """Only an opening crack, or one past its limit, in a deck rated good can disagree with the rating."""
-    if not (condition["ratings"] and crack.on_deck and (crack.is_opening or crack.is_past_limit)):
+    if not (condition and condition["ratings"]):
         return None
     rating, last_read = condition["ratings"][-1], crack.gauge["last_date"]
-    if rating["state"] != "good":
+    if not (rating["state"] == "good" and crack.on_deck and (crack.is_opening or crack.is_past_limit)):
         return None
     years, notices = _years_apart(last_read, rating, "the gauge's last reading")
     is_shown = crack.is_opening or not crack.lacks_initial_width
@@ -124,7 +122,7 @@ def crack_check(crack: caveats.Crack, condition: ConditionFacts) -> Check | None
     )
 
 
-def checks(facts: Facts, units: Units) -> list[Check]:
+def checks(facts: Summary, units: Units) -> list[Check]:
     """Return an outcome for each survey that no later one replaces, and each crack that may disagree."""
     condition = facts["condition"]
     if not condition or not condition["ratings"]:

@@ -1,12 +1,10 @@
 """Why a survey, a gauge or a rating may not describe the deck as it is today."""
 
-from __future__ import annotations
-
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
 from datetime import date
 
-from deckwave.assessment.summary import ConditionFacts, Facts, SurveyFacts
+from deckwave.assessment.summary import ConditionFacts, CracksFacts, Summary, SurveyFacts
 from deckwave.condition.methods import AGE_ONLY, PAPER
 from deckwave.cracks.model import growth
 from deckwave.cracks.results.summary import GaugeSummary
@@ -29,36 +27,25 @@ NO_INITIAL_WIDTH = Notice(
 )
 
 
-@dataclass(frozen=True)
 class Crack:
     """One gauge, and what the rules ask of it."""
 
-    name: str
-    gauge: GaugeSummary
-    on_deck: bool
-    is_opening: bool
-    is_past_limit: bool
-    # A gauge's zero is wherever it was fixed, so its readings alone cannot show a crack past a limit.
-    lacks_initial_width: bool
-    is_unread: bool
+    def __init__(self, name: str, gauge: GaugeSummary, table: CracksFacts, today: date) -> None:
+        self.name, self.gauge, self.on_deck = name, gauge, table["on_deck"]
+        self.is_opening = gauge["verdict"] in (growth.GROWING, growth.STEPPING)
+        self.is_past_limit = "limit" in gauge and gauge["limit"]["past_it_now"]
+        # A gauge's zero is wherever it was fixed, so its readings alone cannot show a crack past a limit.
+        self.lacks_initial_width = "limit" in gauge and table["initial_width_mm"] is None
+        self.is_unread = (today - date.fromisoformat(gauge["last_date"])).days > 365
 
 
-def cracks_of(facts: Facts) -> list[Crack]:
+def cracks_of(facts: Summary) -> Iterator[Crack]:
     """A name that two gauges share says which table each is from."""
-    gauges = [(gauge, table) for table in facts["cracks"] for gauge in table["gauges"]]
-    uses, today = Counter(gauge["gauge"] for gauge, _ in gauges), date.fromisoformat(facts["assessed_on"])
-    return [
-        Crack(
-            name=f"{gauge['gauge']} ({table['label']})" if uses[gauge["gauge"]] > 1 else gauge["gauge"],
-            gauge=gauge,
-            on_deck=table["on_deck"],
-            is_opening=gauge["verdict"] in (growth.GROWING, growth.STEPPING),
-            is_past_limit="limit" in gauge and gauge["limit"]["past_it_now"],
-            lacks_initial_width="limit" in gauge and table["initial_width_mm"] is None,
-            is_unread=(today - date.fromisoformat(gauge["last_date"])).days > 365,
-        )
-        for gauge, table in gauges
-    ]
+    uses = Counter(gauge["gauge"] for table in facts["cracks"] for gauge in table["gauges"])
+    for table in facts["cracks"]:
+        for gauge in table["gauges"]:
+            name = f"{gauge['gauge']} ({table['label']})" if uses[gauge["gauge"]] > 1 else gauge["gauge"]
+            yield Crack(name, gauge, table, date.fromisoformat(facts["assessed_on"]))
 
 
 def see_also(notices: list[Notice], whose: str) -> list[Notice]:
@@ -77,9 +64,8 @@ def work_since(day: str | None, condition: ConditionFacts | None) -> list[Notice
     levels = [one["level"] for one in condition["ratings"] if one["year"] <= year][-1:]
     levels += [one["level"] for one in condition["ratings"] if one["year"] > year]
     if levels and levels[-1] > min(levels):
-        return [
-            Notice(f"the rating has risen since {day}, so the deck may have been repaired", "rating_risen")
-        ]
+        sentence = f"the rating has risen since {day}, so the deck may have been repaired"
+        return [Notice(sentence, "rating_risen")]
     return []
 
 

@@ -1,7 +1,5 @@
 """The assessment's page, which needs no script, no network and no other file."""
 
-from __future__ import annotations
-
 import base64
 import re
 from functools import partial
@@ -9,12 +7,12 @@ from importlib.resources import files
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from deckwave.assessment import agreement, answers, changes, priorities, wording
+from deckwave.assessment import agreement, conclusions, surveys, wording
 from deckwave.assessment.description.tables import KEYS
-from deckwave.assessment.ledger import Ledger
-from deckwave.assessment.summary import Facts
+from deckwave.assessment.job import Job
+from deckwave.assessment.summary import Summary
 from deckwave.cracks.results.forecast import PANELS_A_PAGE
 from deckwave.cracks.results.wording import growth_sentence, limit_sentence
 from deckwave.phrases import chance
@@ -28,23 +26,18 @@ def _sentence(text: str, capital: bool = True) -> Markup:
     first = text.partition(" ")[0].rstrip(",:")
     if capital and first.isalpha() and first.islower():
         text = text[0].upper() + text[1:]
-    pieces = _KEY.split(text)
-    return Markup().join(
-        Markup("<code>{}</code>").format(one) if odd % 2 else one for odd, one in enumerate(pieces)
-    )
+    return Markup(_KEY.sub(r"<code>\1</code>", str(escape(text))))
 
 
-def write_report(facts: Facts, ledger: Ledger, units: Units, path: Path) -> None:
+def write_report(facts: Summary, job: Job, units: Units, path: Path) -> None:
     """Write the page. The parts' files must be beside it already, as it takes in their pictures."""
 
     def picture(folder: str, name: str) -> str:
         file = path.parent / folder / name
         return base64.b64encode(file.read_bytes()).decode() if name and file.exists() else ""
 
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters |= {
+    jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    jinja.filters |= {
         "sentence": _sentence,
         "heading": wording.check_heading,
         "chance": chance,
@@ -55,15 +48,15 @@ def write_report(facts: Facts, ledger: Ledger, units: Units, path: Path) -> None
         "change": partial(wording.change_sentence, units=units),
     }
     template = (files("deckwave.assessment") / "report.html").read_text("utf-8")
-    page = environment.from_string(template).render(
-        {**facts, **answers.conclude(facts, units)},
-        ledger=ledger,
+    page = jinja.from_string(template).render(
+        conclusions.conclude(facts, units),
+        job=job,
         picture=picture,
         files_in=lambda folder: sorted(file.name for file in (path.parent / folder).iterdir()),
         conflicts=(agreement.WORSE, agreement.BETTER),
-        rules=priorities.RULES,
+        rules=conclusions.RULES,
         usual_shares=[wording.band(*shares) for shares in agreement.USUAL_SHARES.values()],
-        least_growth=changes.LEAST_GROWTH,
+        least_growth=surveys.LEAST_GROWTH,
         gauges_drawn=PANELS_A_PAGE,
         style=(files("deckwave.echo.export.report") / "assets" / "report.css").read_text("utf-8"),
     )

@@ -1,38 +1,23 @@
 """Assessing a bridge, and saving the result."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from deckwave.assessment.answers import conclude
-from deckwave.assessment.changes import compare_surveys
-from deckwave.assessment.description.reading import read_description
-from deckwave.assessment.description.tables import Description
-from deckwave.assessment.gauges import assess_cracks
-from deckwave.assessment.ledger import Ledger
-from deckwave.assessment.ratings import assess_condition
+from deckwave.assessment.conclusions import conclude
+from deckwave.assessment.forecasts import forecast_condition, forecast_cracks
+from deckwave.assessment.job import FORMAT, REPORT, Job
 from deckwave.assessment.report import write_report
-from deckwave.assessment.summary import AssessmentSummary, Facts, Heading, Part, Status
-from deckwave.assessment.surveys import scan_surveys
+from deckwave.assessment.summary import Summary
+from deckwave.assessment.surveys import scan_and_compare
 from deckwave.errors import InputError
 from deckwave.io.output import write_json
-from deckwave.io.results import SUMMARY, ResultFolder, ResultFormat
+from deckwave.io.results import SUMMARY
 from deckwave.models.devices import check_device
 from deckwave.progress import Progress, no_progress
 from deckwave.units import UNITS, units_named
-
-REPORT = "report.html"
-FORMAT = ResultFormat("assess", 1, (SUMMARY, REPORT))
-
-
-def result_folder(folder: Path, source: Path, bridge: Description, replace: bool) -> ResultFolder:
-    """The results are those of the description. What it names, a saved scan too, is never written over."""
-    hit_tables = (survey.path / "hits.csv" for survey in bridge.surveys)
-    return FORMAT.at(folder, [source], also_read=[*bridge.paths(), *hit_tables], replace=replace)
 
 
 @dataclass(frozen=True)
@@ -47,9 +32,8 @@ class Assessment:
     {'surveys': 'not given', 'cracks': 'not given', 'condition': 'assessed'}
     """
 
-    summary: AssessmentSummary
-    _ledger: Ledger = field(repr=False)
-    _bridge: Description = field(repr=False)
+    summary: Summary
+    _job: Job = field(repr=False)
 
     def save(self, folder: str | PathLike[str], *, units: str = "si", replace: bool = False) -> list[Path]:
         """Write `report.html`, each part's own results and `summary.json`, and return their paths in that order.
@@ -61,54 +45,43 @@ class Assessment:
         >>> dw.assess("BRIDGE.toml").save("out", units="us")[0].name
         'report.html'
         """
-        report = partial(write_report, self.summary, self._ledger, units_named(units))
-        output = result_folder(Path(folder), Path(self.summary["description"]), self._bridge, replace)
-        *parts, page, summary = output.save(
-            {**self._ledger.writers(units), REPORT: report, SUMMARY: partial(write_json, self.summary)}
+        report = partial(write_report, self.summary, self._job, units_named(units))
+        *parts, page, summary = self._job.output(Path(folder), replace).save(
+            {**self._job.writers(units), REPORT: report, SUMMARY: partial(write_json, self.summary)}
         )
         return [page, *parts, summary]
 
 
-def assess_described(source: Path, bridge: Description, device: str, progress: Progress) -> Assessment:
-    check_device(device)
-    name, ledger = bridge.name or source.stem, Ledger()
-    surveys = scan_surveys(bridge.surveys, device, progress, ledger)
-    changes = compare_surveys(surveys, ledger)
-    cracks = assess_cracks(bridge.cracks, source, progress, ledger)
-    condition = assess_condition(bridge.condition, source, name, device, ledger) if bridge.condition else None
-    errors = [f"{entry.source}: {entry.text}" for entry in ledger.errors]
+def run(job: Job) -> Assessment:
+    check_device(job.device)
+    surveys, changes = scan_and_compare(job)
+    cracks, condition = forecast_cracks(job), forecast_condition(job)
+    errors = [f"{entry.source}: {entry.text}" for entry in job.errors]
     if not (surveys or cracks or condition):
-        raise InputError("\n".join([f"{source}: none of its inputs could be used", *errors[:10]]))
-
-    def status(part: Part, given: object, read: object) -> Status:
-        if not read:
-            return "not read" if given else "not given"
-        return "partly read" if any(entry.part == part for entry in ledger.errors) else "assessed"
-
-    heading: Heading = {
+        raise InputError("\n".join([f"{job.source}: none of its inputs could be used", *errors[:10]]))
+    facts: Summary = {
         **FORMAT.heading(),
-        "name": name,
-        "simulated": bridge.simulated,
+        "name": job.name,
+        "simulated": job.bridge.simulated,
         "assessed_on": date.today().isoformat(),
-        "description": str(source),
+        "description": str(job.source),
         "parts": {
-            "surveys": status("surveys", bridge.surveys, surveys),
-            "cracks": status("cracks", bridge.cracks, cracks),
-            "condition": status("condition", bridge.condition, condition),
+            "surveys": job.status("surveys", bool(surveys)),
+            "cracks": job.status("cracks", bool(cracks)),
+            "condition": job.status("condition", bool(condition)),
         },
-    }
-    facts: Facts = {
-        **heading,
-        "deck_area_m2": bridge.deck_area or (condition["deck_area_m2"] if condition else None),
-        "surveys": [survey.facts for survey in surveys],
+        "look_first": [],
+        "answers": {},
+        "against_rating": [],
+        "deck_area_m2": job.bridge.deck_area or (condition["deck_area_m2"] if condition else None),
+        "surveys": surveys,
         "cracks": cracks,
         "condition": condition,
         "changes": changes,
-        "warnings": [entry.text.about(entry.source) for entry in ledger.notices],
+        "warnings": [entry.text.about(entry.source) for entry in job.notices],
         "errors": errors,
     }
-    # The heading is repeated for the order of the keys: conclusions come before the figures.
-    return Assessment({**heading, **conclude(facts, UNITS["si"]), **facts}, ledger, bridge)
+    return Assessment(conclude(facts, UNITS["si"]), job)
 
 
 def assess(
@@ -123,4 +96,4 @@ def assess(
     >>> [item["title"] for item in dw.assess("BRIDGE.toml").summary["look_first"]]
     ['The deck was rated 4 (poor) in 2024']
     """
-    return assess_described(Path(path), read_description(Path(path)), device, progress)
+    return run(Job(Path(path), device, progress))

@@ -1,7 +1,5 @@
 """The demo's bridge: two surveys, two crack gauges and an inspection history, all simulated."""
 
-from __future__ import annotations
-
 import json
 import tempfile
 from functools import partial

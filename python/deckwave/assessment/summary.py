@@ -1,7 +1,5 @@
 """The content of an assessment's `summary.json`: the facts found, and what is concluded from them."""
 
-from __future__ import annotations
-
 from typing import Literal, TypedDict
 
 from deckwave.cracks.results.summary import GaugeSummary, NotForecast
@@ -88,12 +86,6 @@ class Outlook(TypedDict):
     folder: str
 
 
-class ModelFacts(TypedDict):
-    method: str
-    runtime: str
-    scale: str
-
-
 class ConditionFacts(TypedDict):
     bridge_id: str
     scale: str
@@ -101,26 +93,8 @@ class ConditionFacts(TypedDict):
     year_built: int | None
     year_rebuilt: int | None
     deck_area_m2: float | None
-    model: ModelFacts | None
+    model: dict[str, str] | None  # its method, runtime and scale
     outlook: dict[str, Outlook]  # by scenario
-
-
-class Heading(ResultHeading):
-    name: str
-    simulated: bool
-    assessed_on: str
-    description: str
-    parts: dict[Part, Status]
-
-
-class Facts(Heading):
-    deck_area_m2: float | None
-    surveys: list[SurveyFacts]
-    cracks: list[CracksFacts]
-    condition: ConditionFacts | None
-    changes: list[ChangeFacts]
-    warnings: list[Notice]
-    errors: list[str]
 
 
 class Item(TypedDict):
@@ -144,17 +118,21 @@ class Check(TypedDict):
     doubts: list[Notice]
 
 
-class Answers(TypedDict):
-    delamination: list[str]
-    growth: list[str]
-    rating: list[str]
+class Summary(ResultHeading):
+    """`look_first`, `answers` and `against_rating` are concluded from the rest."""
 
-
-class Conclusions(TypedDict):
+    name: str
+    simulated: bool
+    assessed_on: str
+    description: str
+    parts: dict[Part, Status]
     look_first: list[Item]
-    answers: Answers
+    answers: dict[str, list[str]]  # on delamination, growth and the rating
     against_rating: list[Check]
-
-
-class AssessmentSummary(Facts, Conclusions):
-    pass
+    deck_area_m2: float | None
+    surveys: list[SurveyFacts]
+    cracks: list[CracksFacts]
+    condition: ConditionFacts | None
+    changes: list[ChangeFacts]
+    warnings: list[Notice]
+    errors: list[str]

@@ -1,80 +1,69 @@
-"""Scanning each of a bridge's surveys."""
+"""Scanning each of a bridge's surveys, and comparing those of the same ground."""
 
-from __future__ import annotations
-
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import date
+from itertools import pairwise
 
 from deckwave import echo
 from deckwave.assessment.description.tables import SurveyTable
-from deckwave.assessment.ledger import Ledger
-from deckwave.assessment.summary import Patch, SurveyFacts
+from deckwave.assessment.job import Job
+from deckwave.assessment.summary import ChangeFacts, Growth, Patch, SurveyFacts
 from deckwave.echo.export.report import answer
 from deckwave.echo.export.scan_files import holds_a_scan
 from deckwave.echo.methods.catalogue import DEFAULT_METHOD
+from deckwave.echo.repair.change import ChangeSummary
 from deckwave.echo.repair.repairs import Repairs, repairs_of
 from deckwave.echo.survey.reading import ReadOptions
-from deckwave.echo.survey.survey import Survey
 from deckwave.echo.verdicts.reference import open_reference
 from deckwave.errors import InputError, first_few
 from deckwave.io.files import naming
 from deckwave.notices import Notice
-from deckwave.progress import Progress
 
+LEAST_GROWTH = 0.02  # net growth counts from this share of the compared ground
+_SAME_VISIT_DAYS = 30
+_COVERED_AGAIN = 0.9
 _PATCHES_NAMED = 3
 _FOR_RECORDS = {"spacing", "sample_rate", "channel", "thickness", "wave_speed", "model", "reference", "deck"}
 
 
 @dataclass(frozen=True)
 class Scanned:
-    """`number` counts the description's surveys from 1. Those with the same `location` share their ground."""
+    """`number` counts the description's surveys from 1."""
 
     number: int
-    location: str
     scan: echo.Scan
     facts: SurveyFacts
 
 
-def _of_decks(survey: Survey, wanted: list[str]) -> Survey:
-    names, folded = survey.hits["deck"], [name.casefold() for name in wanted]
-    if absent := set(folded) - set(names.str.casefold()):
-        raise InputError(
-            f"{survey.source}: has no deck '{min(absent)}'; it has {first_few(names.unique(), 8)}"
-        )
-    return replace(survey, hits=survey.hits[names.str.casefold().isin(folded)].reset_index(drop=True))
-
-
-def _scan(table: SurveyTable, device: str, progress: Progress) -> echo.Scan:
+def _scan(table: SurveyTable, job: Job) -> echo.Scan:
     with naming(table.path):
         is_saved = holds_a_scan(table.path)
-        if is_saved and (unused := table.model_fields_set & _FOR_RECORDS):
-            raise InputError(
-                f"is a finished scan, so `{min(unused)}` cannot apply; remove it, or name the records"
-            )
+        if is_saved and (key := min(table.model_fields_set & _FOR_RECORDS, default="")):
+            raise InputError(f"is a finished scan, so `{key}` cannot apply; remove it, or name the records")
     if is_saved:
         return echo.Scan.load(table.path)
-    detector = echo.load(table.model or DEFAULT_METHOD, device=device)
+    detector = echo.load(table.model or DEFAULT_METHOD, device=job.device)
     options = ReadOptions(None, table.sample_rate, table.channel, table.thickness, table.wave_speed)
     survey = replace(options, spacing=table.spacing).read(table.path)
-    if table.deck:
-        survey = _of_decks(survey, table.deck)
-    reference = open_reference(table.reference, options, progress)
-    scan = detector.scan(survey, reference=reference, progress=progress)
+    if wanted := {name.casefold() for name in table.deck}:
+        decks = survey.hits["deck"].str.casefold()
+        if absent := wanted - set(decks):
+            present = first_few(survey.hits["deck"].unique(), 8)
+            raise InputError(f"{survey.source}: has no deck '{min(absent)}'; it has {present}")
+        survey = replace(survey, hits=survey.hits[decks.isin(wanted)].reset_index(drop=True))
+    reference = open_reference(table.reference, options, job.progress)
+    scan = detector.scan(survey, reference=reference, progress=job.progress)
     if reference:
         scan.summary["settings"]["reference"] = str(table.reference)
     return scan
 
 
-def _largest_patches(repairs: Repairs) -> list[Patch]:
-    return [
-        Patch(
-            id=row.id,
-            deck=row.deck,
-            grid=row.grid,
-            defect_m2=row.defect_m2,
-            centre_m=[round(row.outline.centroid.x, 3), round(row.outline.centroid.y, 3)],
-        )
-        for row in repairs.patches.nlargest(_PATCHES_NAMED, "defect_m2").itertuples()
-    ]
+def _largest_patches(repairs: Repairs) -> Iterator[Patch]:
+    for row in repairs.patches.nlargest(_PATCHES_NAMED, "defect_m2").itertuples():
+        centre_m = [round(row.outline.centroid.x, 3), round(row.outline.centroid.y, 3)]
+        yield Patch(id=row.id, deck=row.deck, grid=row.grid, defect_m2=row.defect_m2, centre_m=centre_m)
 
 
 def _facts(scan: echo.Scan, repairs: Repairs, label: str, path: str, folder: str) -> SurveyFacts:
@@ -101,7 +90,7 @@ def _facts(scan: echo.Scan, repairs: Repairs, label: str, path: str, folder: str
         has_overlay=scan.has_overlay,
         grids=len(repairs.grids),
         patches=len(repairs.patches),
-        largest_patches=_largest_patches(repairs),
+        largest_patches=list(_largest_patches(repairs)),
         superseded=False,
         not_found_again=False,
         warnings=summary["warnings"],
@@ -109,37 +98,108 @@ def _facts(scan: echo.Scan, repairs: Repairs, label: str, path: str, folder: str
     )
 
 
-def _survey(
-    table: SurveyTable, number: int, label: str, device: str, progress: Progress, ledger: Ledger
-) -> Scanned:
+def _survey(table: SurveyTable, number: int, label: str, job: Job) -> Scanned:
     plan = echo.RepairPlan(
         table.margin, table.min_size, table.merge_distance, table.unit_price, table.origin, table.bearing
     )
-    scan = _scan(table, device, progress).revised(
-        findings=table.findings, overlay=table.overlay, date=table.date
-    )
+    scan = _scan(table, job).revised(findings=table.findings, overlay=table.overlay, date=table.date)
     if scan.summary["unscored"] == scan.summary["hits"]:
         raise InputError(f"{table.path}: no hit could be scored: {first_few(scan.hits['flags'].unique())}")
     repairs = repairs_of(scan, plan)
-    folder = ledger.keep(f"survey-{number}", lambda units: scan.writers(units=units, plan=plan))
+    folder = job.keep(f"survey-{number}", lambda units: scan.writers(units=units, plan=plan))
     facts = _facts(scan, repairs, label, str(table.path), folder)
-    ledger.notify("surveys", label, answer.notices(scan, repairs))
+    job.notify("surveys", label, *answer.notices(scan, repairs))
     if len(facts["decks"]) > 1 and not table.deck:
         sentence = f"its decks ({first_few(facts['decks'])}) all count as this bridge's; choose with `deck`"
-        ledger.notify("surveys", label, [Notice(sentence, "several_decks", decks=facts["decks"])])
-    ledger.fail("surveys", label, scan.summary["errors"])
+        job.notify("surveys", label, Notice(sentence, "several_decks", decks=facts["decks"]))
+    job.fail("surveys", label, *scan.summary["errors"])
     if scan.failed_hits and not scan.summary["errors"]:
-        ledger.fail("surveys", label, [f"{scan.failed_hits:,} of its records are blank or unusable"])
-    location = table.location or ",".join(sorted(table.deck))
-    return Scanned(number, "".join(location.casefold().split()), scan, facts)
+        job.fail("surveys", label, f"{scan.failed_hits:,} of its records are blank or unusable")
+    return Scanned(number, scan, facts)
 
 
-def scan_surveys(tables: list[SurveyTable], device: str, progress: Progress, ledger: Ledger) -> list[Scanned]:
-    """Return each survey that could be scanned."""
-    scanned = []
-    for number, table in enumerate(tables, 1):
+def _is_mostly_gone(change: ChangeSummary) -> bool:
+    """Delamination does not heal: it was repaired, or the surveys are not of the same ground after all."""
+    gone_m2 = change["no_longer_found_m2"]
+    return bool(gone_m2 > change["unchanged_m2"] and gone_m2 >= LEAST_GROWTH * change["compared_m2"])
+
+
+def _verdict(change: ChangeSummary, before: SurveyFacts, after: SurveyFacts) -> Growth:
+    has_references = before["has_sound_reference"] and after["has_sound_reference"]
+    if before["method"] != after["method"] or not has_references or _is_mostly_gone(change):
+        return "cannot tell"
+    least_m2 = LEAST_GROWTH * change["compared_m2"]
+    if change["growth_m2"] < least_m2:
+        # A repair in one place can hide growth in another.
+        return "cannot tell" if change["new_m2"] + change["grown_m2"] >= least_m2 else "no clear growth"
+    return "grown" if change["growth_m2"] >= change["no_longer_found_m2"] else "cannot tell"
+
+
+def _change(earlier: Scanned, later: Scanned, job: Job) -> ChangeFacts | None:
+    before, after = earlier.facts, later.facts
+    label = f"{before['label']} to {after['label']}"
+    try:
+        change = echo.compare(earlier.scan, later.scan)
+    except InputError as error:
+        job.notify("surveys", label, Notice(f"not compared: {error}", "not_compared"))
+        return None
+    summary = change.summary
+    # Each scan's own are listed already.
+    notices = [notice for notice in summary["warnings"] if notice.code != "scan_has_warnings"]
+    job.notify("surveys", label, *notices)
+    if after["has_sound_reference"]:
+        before["not_found_again"] = _is_mostly_gone(summary)
+        is_covered = summary["compared_m2"] >= _COVERED_AGAIN * (before["scored_area_m2"] or 0)
+        before["superseded"] = is_covered and not before["not_found_again"]
+    return ChangeFacts(
+        label=label,
+        later_survey=after["label"],
+        verdict=_verdict(summary, before, after),
+        warnings=notices,
+        compared_m2=summary["compared_m2"],
+        new_m2=summary["new_m2"],
+        grown_m2=summary["grown_m2"],
+        unchanged_m2=summary["unchanged_m2"],
+        no_longer_found_m2=summary["no_longer_found_m2"],
+        sound_m2=summary["sound_m2"],
+        not_compared_m2=summary["not_compared_m2"],
+        growth_m2=summary["growth_m2"],
+        dates=summary["dates"],
+        growth_m2_per_year=summary["growth_m2_per_year"],
+        folder=job.keep(f"change-{earlier.number}-{later.number}", lambda units: change.writers(units=units)),
+    )
+
+
+def _pairs(surveys: list[Scanned], job: Job) -> list[tuple[Scanned, Scanned]]:
+    """Return each survey of one location with the next."""
+    dated = []
+    for one in surveys:
+        if day := one.facts["date"]:
+            dated.append((date.fromisoformat(day), one))
+        elif len(surveys) > 1:
+            notice = Notice("not compared with the others: it has no `date`", "undated")
+            job.notify("surveys", one.facts["label"], notice)
+    dated.sort(key=lambda entry: entry[0])
+    # Two surveys of one visit are of different ground, and then it is not known which matches a later one.
+    for (first_day, earlier), (last_day, later) in pairwise(dated):
+        if (last_day - first_day).days < _SAME_VISIT_DAYS:
+            sentence = f"under {_SAME_VISIT_DAYS} days apart, so not compared; give each its own `location`"
+            both = f"{earlier.facts['label']} and {later.facts['label']}"
+            job.notify("surveys", both, Notice(sentence, "same_visit"))
+            return []
+    return list(pairwise(one for _, one in dated))
+
+
+def scan_and_compare(job: Job) -> tuple[list[SurveyFacts], list[ChangeFacts]]:
+    """Return each survey that could be scanned, and the change from each to the next at its location."""
+    surveys, locations = [], defaultdict(list)
+    for number, table in enumerate(job.bridge.surveys, 1):
         place = table.location or ", ".join(table.deck)
         label = f"survey {number} ({place})" if place else f"survey {number}"
-        with ledger.attempt("surveys", label):
-            scanned.append(_survey(table, number, label, device, progress, ledger))
-    return scanned
+        location = "".join((table.location or ",".join(sorted(table.deck))).casefold().split())
+        with job.attempt("surveys", label):
+            scanned = _survey(table, number, label, job)
+            surveys.append(scanned.facts)
+            locations[location].append(scanned)
+    changes = (_change(*pair, job) for together in locations.values() for pair in _pairs(together, job))
+    return surveys, [change for change in changes if change]

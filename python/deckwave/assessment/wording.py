@@ -1,7 +1,5 @@
 """An assessment's facts as phrases, in the reader's units."""
 
-from __future__ import annotations
-
 from deckwave.assessment.summary import ChangeFacts, Check, Patch, Rating, SurveyFacts
 from deckwave.cracks.results.summary import GaugeSummary
 from deckwave.cracks.results.wording import growth_sentence, limit_sentence

@@ -13,17 +13,18 @@ from deckwave.cli.echo_results import report_scan
 from deckwave.units import UNITS
 
 if TYPE_CHECKING:
-    from deckwave.assessment.summary import Facts
+    from deckwave.assessment.summary import Summary
 
 _ITEMS_PRINTED = 12
+_BRIDGE_HELP = "Names the bridge's surveys, crack gauges and inspections. `deckwave demo` writes one to copy."
 
 
-def _show(summary: "Facts", units: str, report: Path) -> None:
-    from deckwave.assessment.answers import conclude
+def _show(summary: "Summary", units: str, report: Path) -> None:
+    from deckwave.assessment.conclusions import conclude
     from deckwave.assessment.wording import check_heading
 
     concluded = conclude(summary, UNITS[units])
-    items, answers = concluded["look_first"], concluded["answers"]
+    items = concluded["look_first"]
     print(f"{summary['name']} (simulated data)" if summary["simulated"] else summary["name"])
     print("Look at first:" if items else "Nothing that was assessed meets a rule for looking at first.")
     for place, item in enumerate(items[:_ITEMS_PRINTED], 1):
@@ -31,22 +32,15 @@ def _show(summary: "Facts", units: str, report: Path) -> None:
         print(f"{place:>3}. {item['title']}", *lines, sep="\n       ")
     if len(items) > _ITEMS_PRINTED:
         print(f"     and {len(items) - _ITEMS_PRINTED:,} more")
-    print("Delamination:", *answers["delamination"], sep="\n  ")
-    print("Growth:", *answers["growth"], sep="\n  ")
-    print("Rating:", *answers["rating"], sep="\n  ")
+    for question, answer in concluded["answers"].items():
+        print(f"{question.capitalize()}:", *answer, sep="\n  ")
     if checks := concluded["against_rating"]:
         print("Against the rating:", *map(check_heading, checks), sep="\n  ")
     print(f"Wrote {report}, with summary.json and each part's results beside it")
 
 
 def assess(
-    bridge: Annotated[
-        Path,
-        typer.Argument(
-            metavar="BRIDGE.toml",
-            help="Names the bridge's surveys, crack gauges and inspections. `deckwave demo` writes one to copy.",
-        ),
-    ],
+    bridge: Annotated[Path, typer.Argument(metavar="BRIDGE.toml", help=_BRIDGE_HELP)],
     output: options.OutputFolder,
     units: options.Units = options.UnitsName.si,
     replace: options.Replace = False,
@@ -54,13 +48,13 @@ def assess(
     as_json: options.Json = False,
 ) -> None:
     """Report on one bridge: where it is delaminated, what is growing, its outlook, and what to look at first."""
-    from deckwave.assessment.description.reading import read_description
-    from deckwave.assessment.result import REPORT, assess_described, result_folder
+    from deckwave.assessment.job import REPORT, Job
+    from deckwave.assessment.result import run
 
-    described = read_description(bridge)
-    result_folder(output, bridge, described, replace).check()
     with progress_bar() as progress:
-        result = assess_described(bridge, described, device, progress)
+        job = Job(bridge, device, progress)
+        job.output(output, replace).check()
+        result = run(job)
         result.save(output, units=units, replace=replace)
     finish(result.summary, [], lambda: _show(result.summary, units, output / REPORT), as_json=as_json)
 
@@ -73,7 +67,7 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Scan a simulated survey, then assess a simulated bridge from its surveys, crack gauges and ratings."""
-    from deckwave.assessment.result import FORMAT, REPORT
+    from deckwave.assessment.job import FORMAT, REPORT
     from deckwave.assessment.simulation import NAME, SIMULATED_BRIDGE, simulate_bridge
     from deckwave.echo.export import scan_files
 

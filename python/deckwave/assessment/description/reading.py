@@ -1,6 +1,5 @@
 """Reading BRIDGE.toml, with a remedy for each common slip in its syntax."""
 
-import os
 import re
 import tomllib
 from pathlib import Path
@@ -11,10 +10,11 @@ from deckwave.assessment.description.keys import cause_of
 from deckwave.assessment.description.tables import Description
 from deckwave.assessment.description.values import BACKSLASHES
 from deckwave.errors import InputError
-from deckwave.io.files import each_file, naming, read_text
+from deckwave.io.files import naming, read_text
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1 << 20
+_TOO_MUCH = "is not a bridge's description: a value is too long or too deeply nested"
 
 
 def _syntax_error(error: tomllib.TOMLDecodeError, content: str) -> InputError:
@@ -47,23 +47,13 @@ def read_description(source: Path) -> Description:
         except tomllib.TOMLDecodeError as error:
             raise _syntax_error(error, content) from None
         except (RecursionError, ValueError):
-            raise InputError(
-                "is not a bridge's description: a value is too long or too deeply nested"
-            ) from None
+            raise InputError(_TOO_MUCH) from None
         # A later version's keys are unknown here, and its version is the cause to name.
         for key, version in document.items():
             if Description.field_for(key) == "format_version" and str(version) not in ("1", "1.0"):
-                raise InputError(
-                    f"its format version is {version}, and this release reads {FORMAT_VERSION}; upgrade deckwave"
-                )
+                cause = f"its format version is {version}, and this release reads {FORMAT_VERSION}"
+                raise InputError(f"{cause}; upgrade deckwave")
         try:
             return Description.model_validate(document, context=source.parent)
         except ValidationError as error:
             raise InputError(cause_of(error)) from None
-
-
-def files_besides(paths: list[Path], description: Path, other: Path | None = None) -> list[Path]:
-    """A folder stands for its files. If the description is among them, name the rest one by one."""
-    if os.path.realpath(description.parent) not in map(os.path.realpath, paths):
-        return paths
-    return each_file(paths, Path, besides=filter(None, [description, other]))[0]

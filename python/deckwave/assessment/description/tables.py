@@ -1,10 +1,11 @@
 """The tables of a description, and their keys."""
 
+import datetime
 import re
 from functools import partial
 from typing import Annotated, ClassVar, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
 from deckwave import units
 from deckwave.assessment.description import values
@@ -16,7 +17,7 @@ from deckwave.cracks.results.limits import limit_mm
 from deckwave.echo.repair.patches import RepairPlan
 from deckwave.errors import InputError
 
-_FOR_FILES = {"year", "rating_column", "id_column", "ignore", "date_order", "sheet"}
+FOR_FILES = {"year", "rating_column", "id_column", "ignore", "date_order", "sheet"}
 _OPTION = re.compile(r"(?<![\w/-])--([a-z]+(?:-[a-z]+)*)")
 
 
@@ -24,7 +25,7 @@ class SurveyTable(Table):
     place = "in a [[surveys]] table"
 
     path: InputPath = Field(description='a path, such as path = "records/"')
-    date: values.PastDate | None = None
+    date: Annotated[datetime.date, parsed(values.past_date)] | None = None
     location: Text | None = None
     deck: Several[Text] = Field(default_factory=list)
     spacing: values.Metres | None = None
@@ -39,8 +40,8 @@ class SurveyTable(Table):
     margin: values.MetresOrZero = RepairPlan.margin_m
     min_size: values.MetresOrZero = RepairPlan.min_size_m
     merge_distance: values.MetresOrZero = RepairPlan.merge_distance_m
-    unit_price: values.PricePerSquareMetre | None = None
-    origin: values.Origin | None = None
+    unit_price: Annotated[FiniteFloat, parsed(values.price_per_m2, "/m2", "/ft2")] | None = None
+    origin: Annotated[tuple[float, float], BeforeValidator(values.origin_deg)] | None = None
     bearing: values.Number | None = None
 
 
@@ -69,7 +70,7 @@ class CracksTable(Table):
 class ConditionTable(Table):
     place = "in the [condition] table"
 
-    history: values.History = Field(default_factory=dict)
+    history: Annotated[dict[int, str], BeforeValidator(values.history)] = Field(default_factory=dict)
     year_built: values.PastYear | None = None
     year_rebuilt: values.PastYear | None = None
     files: Several[InputPath] = Field(default_factory=list)
@@ -90,7 +91,7 @@ class ConditionTable(Table):
         if self.files:
             if extra := self.model_fields_set & {"year_built", "year_rebuilt"}:
                 raise InputError(f"{min(extra)} goes with a typed history; with files it is read from them")
-        elif extra := self.model_fields_set & _FOR_FILES:
+        elif extra := self.model_fields_set & FOR_FILES:
             raise InputError(f"{min(extra)} is for reading files, and there are none; remove it")
         elif not self.year_built:
             raise InputError("a typed history needs year_built, such as year_built = 1985")
@@ -114,7 +115,7 @@ class Description(Table):
 
     format_version: int = 1
     name: Text | None = None
-    deck_area: values.SquareMetres | None = None
+    deck_area: Annotated[float, parsed(values.area_m2, "m2", "ft2")] | None = None
     simulated: bool = False
     surveys: Several[SurveyTable] = Field(default_factory=list)
     cracks: Several[CracksTable] = Field(default_factory=list)

@@ -58,7 +58,7 @@ def whole(given: str, least: int, most: int) -> int:
     return int(match[1])
 
 
-def _past_date(given: str) -> date:
+def past_date(given: str) -> date:
     """A slip such as 2042 for 2024 would pass for the latest record. A day is allowed for time zones."""
     if (day := parse_date(given)) > date.today() + timedelta(days=1):
         raise InputError(f"{day} is in the future; correct it")
@@ -84,11 +84,11 @@ def _model(value: object, info: ValidationInfo) -> str | Path:
     return _path(name, info) if name.lower().endswith(".onnx") else name
 
 
-def _origin_deg(value: object) -> tuple[float, float]:
+def origin_deg(value: object) -> tuple[float, float]:
     return parse_origin_deg(",".join(map(text, listed(value))))
 
 
-def _area_m2(given: str) -> float:
+def area_m2(given: str) -> float:
     bare = re.sub(r"\s|(?<=[a-z])\.", "", given.lower())
     for spelling, unit in _AREA_UNITS.items():
         if bare.endswith(spelling):
@@ -101,16 +101,16 @@ def _area_m2(given: str) -> float:
     raise InputError(f"'{given}' is not a plain area with a unit; write it as 1200m2 or 9100ft2")
 
 
-def _price_per_m2(given: str) -> float:
+def price_per_m2(given: str) -> float:
     """A price names its own area, so that `--units` cannot change a cost."""
     price, _, unit = given.partition("/")
     if unit.replace(" ", "").lower() in _AREA_UNITS:
         with suppress(ValueError):
-            return float(price.strip("$€£ ")) / _area_m2(f"1{unit}")
+            return float(price.strip("$€£ ")) / area_m2(f"1{unit}")
     raise InputError(f"'{given}' is not a price for an area, such as 450/m2 or 42/ft2")
 
 
-def _history(value: object) -> dict[int, str]:
+def history(value: object) -> dict[int, str]:
     """Return the rating of each year, from `{2020 = 7}`, `[[2020, 7]]` or `[{year = 2020, rating = 7}]`."""
     entries = list(value.items()) if isinstance(value, dict) else value
     if not isinstance(entries, list) or not entries:
@@ -123,7 +123,7 @@ def _history(value: object) -> dict[int, str]:
         if not isinstance(entry, list | tuple) or len(entry) != 2:
             raise InputError("needs a year and a rating for each inspection, such as { 2020 = 7, 2022 = 6 }")
         when, rating = text(entry[0]), text(entry[1]).upper().removesuffix(".0")
-        when = str(_past_year(when) if when.isdecimal() else _past_date(when))
+        when = str(_past_year(when) if when.isdecimal() else past_date(when))
         if not re.fullmatch(r"[0-9A-E]", rating):
             raise InputError(f"'{rating}', for {when}, is not a rating from 0 to 9 or a grade from A to E")
         if dated.setdefault(when, rating) != rating:
@@ -140,11 +140,6 @@ Number = Annotated[FiniteFloat, BeforeValidator(text)]
 InputPath = Annotated[Path, BeforeValidator(_path)]
 MethodOrModel = Annotated[str | Path, BeforeValidator(_model)]
 Date = Annotated[date, parsed(parse_date)]
-PastDate = Annotated[date, parsed(_past_date)]
 PastYear = Annotated[int, parsed(_past_year)]
 Metres = Annotated[float, parsed(parse_length_m, "m", "ft", "in")]
 MetresOrZero = Annotated[float, parsed(parse_allowance_m, "m", "mm", "in")]
-SquareMetres = Annotated[float, parsed(_area_m2, "m2", "ft2")]
-PricePerSquareMetre = Annotated[FiniteFloat, parsed(_price_per_m2, "/m2", "/ft2")]
-Origin = Annotated[tuple[float, float], BeforeValidator(_origin_deg)]
-History = Annotated[dict[int, str], BeforeValidator(_history)]

@@ -110,7 +110,7 @@ def test_an_output_never_hides_or_replaces_other_files(archive, output):
     output.mkdir()
     (output / "summary.json").write_text("mine")
     for folder in (archive, archive / "deck", output):
-        with pytest.raises(dw.InputError, match="no batch wrote|did not write|is an input"):
+        with pytest.raises(dw.InputError, match=r"no batch wrote|did not write|is an input"):
             scan_archive(archive, folder)
     assert (output / "summary.json").read_text() == "mine"
 

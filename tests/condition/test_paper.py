@@ -121,18 +121,16 @@ def test_similarity_is_one_less_the_total_variation_and_skips_empty_steps(observ
     ],
 )
 def test_each_cleaning_rule(letters, columns, kept, rule):
-    cleaned = clean(history(letters, **columns), CUTS)
-    assert "".join("ABCDE"[grade] for grade in cleaned.ratings["grade"]) == kept
+    ratings, removed = clean(history(letters, **columns), CUTS)
+    assert "".join("ABCDE"[grade] for grade in ratings["grade"]) == kept
     counts = {"ratings": len(letters.replace("-", "")) - len(kept), "bridges": int(not kept)}
-    assert {name: n for name, n in cleaned.removed.items() if n["ratings"]} == (
-        {rule: counts} if rule else {}
-    )
+    assert {name: n for name, n in removed.items() if n["ratings"]} == ({rule: counts} if rule else {})
 
 
 @pytest.mark.parametrize(("entered", "ages"), [(0, [0, 1, 2]), (3, [0, 1, 2]), (5, [2])])
 def test_rebuilding_starts_a_new_life_once_it_is_entered(entered, ages):
     rebuilt = np.where(np.arange(6) >= entered, 2003, np.nan)
-    ratings = clean(history("BCDAAB", year_rebuilt=rebuilt), CUTS).ratings
+    ratings, _ = clean(history("BCDAAB", year_rebuilt=rebuilt), CUTS)
     assert ratings.groupby("life")["age_years"].agg(list).tolist() == [[0, 1, 2], ages]
 
 
@@ -151,7 +149,7 @@ def test_cleaning_matches_a_plain_loop(bridges):
             kept.append([number, age, grade])
         if first_age <= 21 and not any(age < 2 and grade > 2 for _, age, grade in kept):
             expected += kept
-    ratings = clean(Inventory(pd.concat(tables), GRADES), CUTS).ratings
+    ratings, _ = clean(Inventory(pd.concat(tables), GRADES), CUTS)
     assert ratings[["bridge", "age_years", "grade"]].to_numpy().tolist() == expected
 
 

@@ -64,7 +64,7 @@ class Inventory:
         files: the files that were read.
         notices: what the user should know of how they were read.
         errors: why each other file was not read.
-        sources: the files and folders as the user named them. By default, `files`.
+        sources: the files and folders as the user named them.
 
     >>> inventory = dw.condition.simulate(20, years=3)
     >>> len(inventory.rows), inventory.scale
@@ -82,10 +82,6 @@ class Inventory:
     notices: tuple[Notice, ...] = ()
     errors: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
-
-    def __post_init__(self) -> None:
-        if not self.sources:
-            object.__setattr__(self, "sources", tuple(map(Path, self.files)))
 
     def where(self, kept: pd.Series | NDArray[np.bool_]) -> Inventory:
         """Return an inventory of the rows for which `kept` is true.

@@ -1,7 +1,5 @@
 """A trained model, as the user loads it, saves it and forecasts with it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path

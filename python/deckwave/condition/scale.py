@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from deckwave.condition.inventory import GRADES, LEVEL_NAMES, RATINGS
 
-BEST_POOR_RATING, WORST_GOOD_RATING, POOLED_RATING = 4, 7, 3
+BEST_POOR_RATING, WORST_GOOD_RATING = 4, 7
 
 
 @dataclass(frozen=True)

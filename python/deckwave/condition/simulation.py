@@ -1,7 +1,5 @@
 """A simulated inventory, whose decks wear by known rules."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

@@ -1,7 +1,5 @@
 """Which optional packages are installed, and where a model should run."""
 
-from __future__ import annotations
-
 import os
 from importlib import import_module, metadata
 from importlib.util import find_spec
@@ -24,11 +22,8 @@ def installed_wheels() -> dict[str, str]:
 
 def wheel_conflict() -> str:
     """Return an explanation if both wheels are installed, and otherwise an empty string."""
-    if len(installed_wheels()) < 2:
-        return ""
-    return (
-        f"onnxruntime and onnxruntime-gpu are both installed, and overwrite each other's files; {_REINSTALL}"
-    )
+    conflict = "onnxruntime and onnxruntime-gpu are both installed, and overwrite each other's files"
+    return f"{conflict}; {_REINSTALL}" if len(installed_wheels()) > 1 else ""
 
 
 def import_onnxruntime(extra: str = "cpu") -> ModuleType:
@@ -38,13 +33,10 @@ def import_onnxruntime(extra: str = "cpu") -> ModuleType:
         runtime.disable_telemetry_events()
     # Removing one of two wheels takes the files of both, and can leave an empty package.
     except (ImportError, AttributeError) as error:
+        cause = f'this needs ONNX Runtime ({error}); in the deckwave checkout run: pip install ".[{extra}]"'
         if installed_wheels():
-            raise DeviceError(
-                wheel_conflict() or f"ONNX Runtime is installed but broken ({error}); {_REINSTALL}"
-            ) from None
-        raise DeviceError(
-            f'this needs ONNX Runtime ({error}); in the deckwave checkout run: pip install ".[{extra}]"'
-        ) from None
+            cause = wheel_conflict() or f"ONNX Runtime is installed but broken ({error}); {_REINSTALL}"
+        raise DeviceError(cause) from None
     return runtime
 
 

@@ -1,7 +1,5 @@
 """Writing models as ONNX, with standard operators only, since `ai.onnx.ml` has no CUDA kernels."""
 
-from __future__ import annotations
-
 import json
 import zlib
 from dataclasses import dataclass, field
@@ -31,13 +29,10 @@ class Trained:
 
 def make_graph(nodes: list[onnx.NodeProto], tensors: dict[str, ArrayLike], width: int) -> onnx.GraphProto:
     """Return a graph from `input` (hits, width) to `probability` (hits, 1)."""
-    return helper.make_graph(
-        nodes,
-        "deckwave",
-        [helper.make_tensor_value_info("input", TensorProto.FLOAT, ["hits", width])],
-        [helper.make_tensor_value_info("probability", TensorProto.FLOAT, ["hits", 1])],
-        [numpy_helper.from_array(np.asarray(value, np.float32), name) for name, value in tensors.items()],
-    )
+    inputs = [helper.make_tensor_value_info("input", TensorProto.FLOAT, ["hits", width])]
+    outputs = [helper.make_tensor_value_info("probability", TensorProto.FLOAT, ["hits", 1])]
+    constants = [numpy_helper.from_array(np.asarray(one, np.float32), name) for name, one in tensors.items()]
+    return helper.make_graph(nodes, "deckwave", inputs, outputs, constants)
 
 
 def linear_graph(weights: NDArray[Any], bias: float) -> onnx.GraphProto:

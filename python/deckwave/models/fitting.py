@@ -1,7 +1,5 @@
 """Training a torch network that gives one logit."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Writing any ONNX graph, node by node."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A network's loss in each epoch, as a picture."""
 
-from __future__ import annotations
-
 import math
 
 from matplotlib.figure import Figure

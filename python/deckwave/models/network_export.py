@@ -1,7 +1,5 @@
 """Writing a torch network as an ONNX graph, layer by layer, in operators that all have CUDA kernels."""
 
-from __future__ import annotations
-
 import numpy as np
 import onnx
 from onnx import TensorProto, helper

@@ -3,8 +3,6 @@
 One logit through a sigmoid is the same function as the paper's softmax over two classes.
 """
 
-from __future__ import annotations
-
 import math
 from collections import OrderedDict
 from collections.abc import Callable

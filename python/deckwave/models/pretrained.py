@@ -1,7 +1,5 @@
 """Pretrained weights for the image networks, from a safetensors file or the Hugging Face hub."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import torch

@@ -1,10 +1,7 @@
 """Running a model's graph: in the core, or in ONNX Runtime on the CPU or on CUDA."""
 
-from __future__ import annotations
-
 import re
 from importlib.util import find_spec
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,20 +19,13 @@ _OUT_OF_MEMORY = re.compile(
 )
 
 
-class Runner(Protocol):
-    description: str
-
-    def predict(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Return a probability for each row."""
-        ...
-
-
 class CoreRunner:
     def __init__(self, model: ModelFile) -> None:
         self._model = model.core
         self.description = f"deckwave core ({_core.vector_path()})"
 
     def predict(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Return a probability for each row."""
         return self._model.predict(inputs, 0)
 
 
@@ -84,7 +74,7 @@ class CudaRunner(OnnxRunner):
     _session_type = CudaSession
 
 
-def open_runner(model: ModelFile, device: str) -> Runner:
+def open_runner(model: ModelFile, device: str) -> CoreRunner | OnnxRunner:
     """`cuda` is CUDA or an error. `cpu` prefers ONNX Runtime. `auto` prefers CUDA, then the core."""
     if on_cuda := try_cuda(device, lambda: CudaRunner(model)):
         return on_cuda

@@ -1,7 +1,5 @@
 """Opening any ONNX graph in ONNX Runtime, on the CPU or on CUDA."""
 
-from __future__ import annotations
-
 import io
 import os
 import re

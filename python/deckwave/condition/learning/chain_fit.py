@@ -1,7 +1,5 @@
 """Training the default method in NumPy: small networks, each stopped early on bridges of its own, then joined."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -15,11 +13,8 @@ MEMBERS, _HIDDEN, _RPS_WEIGHT, _MASKED_SHARE = 10, 48, 2.0, 0.15
 _MOST_STEPS, _LEARNING_RATE = 1200, 0.004
 _CHAIN = ("fall", "repair", "moves")
 # Precisions of normal priors. Their pull weakens as there are more bridges to learn from.
-_PRECISIONS = dict.fromkeys((*_CHAIN, "first_bias", "bias"), 0.3) | {
-    "direct": 6.0,
-    "first": 4.8,
-    "second": 4.8,
-}
+_PRECISIONS = {"direct": 6.0, "first": 4.8, "second": 4.8}
+_OTHER_PRECISION = 0.3
 _BATCH, _CHECK_EVERY, _PATIENCE, _MOST_HELD_OUT = 256, 40, 8, 4000
 # What speeds a first fall mostly speeds later ones too, so each output is a shared part and a smaller one of its own.
 _SHARED = [[1, 1, 0.3, 0, 0, 0, 0], [0, 0, 0, 1, 1, 0, 0]]
@@ -99,7 +94,7 @@ def _member(examples: Examples, levels: int, held_out: Array, random: np.random.
         inputs = examples.inputs[rows] * shown[:, examples.groups]
         _, gradients = loss_and_gradient(weights, inputs, examples.start_levels[rows], examples.later[rows])
         for name, gradient in gradients.items():
-            gradient += _PRECISIONS[name] / bridges * (weights[name] - priors[name])
+            gradient += _PRECISIONS.get(name, _OTHER_PRECISION) / bridges * (weights[name] - priors[name])
             means[name] += 0.1 * (gradient - means[name])
             squares[name] += 0.01 * (gradient**2 - squares[name])
             rate = _LEARNING_RATE * (5 if name in (*_CHAIN, "bias") else 1)

@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from deckwave.condition.encoding import Encoder
 from deckwave.condition.inventory import Inventory
-from deckwave.condition.learning import estimators, scores
+from deckwave.condition.learning import scores
 from deckwave.condition.learning.fitting import FEWEST_BRIDGES, Recipe, fit
 from deckwave.condition.learning.trials import Trial, by_bridge, default_origin, questions
 from deckwave.condition.methods import AGE_ONLY, DEFAULT_METHOD, MARKOV, history
 from deckwave.condition.model import Model
 from deckwave.condition.paper import comparison
-from deckwave.condition.paper.grades import DEFAULT_CUTS
-from deckwave.condition.paper.settings import PaperOptions
+from deckwave.condition.paper.settings import PaperOptions, Settings
 from deckwave.condition.reading import Paths, as_inventory
 from deckwave.condition.results.evaluation import FORMAT, Evaluation
 from deckwave.condition.results.summary import EvaluationSummary
@@ -31,6 +31,32 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
 SPLITS = ("bridge", "time")
+_MOST_ORIGINS, _MOST_PAIRS = 100_000, 200_000
+
+
+def _by_estimator(estimator: BaseEstimator, training: Inventory, tested: pd.DataFrame) -> NDArray[np.float64]:
+    """Fit a copy of a scikit-learn classifier to pairs of a bridge's ratings, and return (tested, levels).
+
+    Its inputs are the earlier rating, the years between and the default method's encoded factors.
+    """
+    from sklearn.base import clone
+
+    if not hasattr(estimator, "predict_proba"):
+        name = type(estimator).__name__
+        raise InputError(f"{name} gives no probabilities; use a classifier with predict_proba")
+    outcomes = history.Outcomes.of(training.rows, _MOST_ORIGINS)
+    if not len(outcomes.origins):
+        raise InputError("no bridge to learn from is rated in two different years; give more years")
+    table = history.with_history(training.rows, outcomes.origins)
+    encoder = Encoder.fit(table, history.factor_names(training))
+    pairs = np.random.default_rng(0).permutation(np.argwhere(outcomes.later >= 0))[:_MOST_PAIRS]
+    origin, step = pairs.T
+    inputs = np.column_stack([table["deck"].to_numpy()[origin], step + 1, encoder.encode(table)[origin]])
+    fitted = clone(estimator).fit(inputs, outcomes.later[origin, step])
+    chances = np.zeros((len(tested), Scale(training.scale).levels))
+    asked = np.column_stack([tested["deck"], tested["years_ahead"], encoder.encode(tested)])
+    chances[:, fitted.classes_] = fitted.predict_proba(asked)
+    return chances
 
 
 def _forecasts(
@@ -43,11 +69,10 @@ def _forecasts(
     elif isinstance(method, Recipe):
         name, model = method.method, fit(training, method, progress).model()
     else:
-        return type(method).__name__, Scale(training.scale), estimators.forecasts(method, training, tested)
+        return type(method).__name__, Scale(training.scale), _by_estimator(method, training, tested)
     model = model.for_scale_of(training)
-    batches = history.in_batches(
-        tested.assign(deck=model.scale.levels_of(tested["deck"].to_numpy(), training.scale))
-    )
+    tested = tested.assign(deck=model.scale.levels_of(tested["deck"].to_numpy(), training.scale))
+    batches = history.in_batches(tested)
     chances = [model.chances(part)[np.arange(len(part)), part["years_ahead"] - 1] for part in batches]
     return name, model.scale, np.vstack(chances).astype(np.float64)
 
@@ -74,7 +99,7 @@ def score(
     tested = pd.concat(tables)
     truth = scale.levels_of(tested["truth"].to_numpy(float), source).astype(int)
     chances = {key: np.vstack(parts) for key, parts in found.items()}
-    table = scores.table(chances, truth, scale, MARKOV)
+    table = scores.table(chances, truth, scale)
     summary: EvaluationSummary = {
         **FORMAT.heading(),  # type: ignore[typeddict-item]  # mypy wants the optional keys too
         "method": name,
@@ -140,7 +165,7 @@ def ablations(
     """Return the paper's comparison of cells, sizes and smoothing, by its own measures."""
     if fixed := [name for name, value in options.items() if value is not None and name != "cuts"]:
         raise InputError(f"--ablations chooses its own settings; leave out --{min(fixed)}")
-    cuts = options.get("cuts") or DEFAULT_CUTS
+    cuts = options.get("cuts") or Settings.cuts
     table = comparison.ablations(inventory, cuts=cuts, device=device, seed=seed, progress=progress)
     summary: EvaluationSummary = {
         **FORMAT.heading(),  # type: ignore[typeddict-item]  # mypy wants the optional keys too

@@ -92,13 +92,13 @@ def fit(inventory: Inventory, recipe: Recipe, progress: Progress = no_progress) 
     from deckwave.condition.learning import hazard
     from deckwave.condition.methods import graphs
 
-    rows, levels = inventory.rows, Scale(inventory.scale).levels
+    rows, scale = inventory.rows, Scale(inventory.scale)
     rated = rows[rows["deck"].notna()]
     if (bridges := rated["bridge_id"].nunique()) < FEWEST_BRIDGES:
         raise InputError(
             f"training needs {FEWEST_BRIDGES} rated bridges, and there are {bridges}; give more files"
         )
-    scale, encoder, by_age = Scale(inventory.scale), Encoder({}), baselines.age_table(rows, levels)
+    encoder, by_age = Encoder({}), baselines.age_table(rows, scale.levels)
     trained_on: TrainedOn = {
         "files": [Path(file).name for file in inventory.files],
         "bridges": bridges,
@@ -125,7 +125,7 @@ def fit(inventory: Inventory, recipe: Recipe, progress: Progress = no_progress) 
             )
         trained_on["years_followed"] = _years_followed(outcomes)
         if recipe.method == MARKOV:
-            graph = graphs.markov_graph(baselines.markov_matrix(rows, levels))
+            graph = graphs.markov_graph(baselines.markov_matrix(rows, scale.levels))
         else:
             weights, encoder = hazard.fit(inventory, outcomes, recipe.seed, progress)
             graph = graphs.hazard_graph(weights)

@@ -1,7 +1,5 @@
 """From an inventory to the default method's weights."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

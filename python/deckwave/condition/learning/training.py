@@ -1,7 +1,5 @@
 """Training a model, with the scores that go on its card."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
@@ -48,10 +46,7 @@ def train(
     rows, held_out = inventory.rows, None
     rated_twice = (rows["deck"].notna().groupby(rows["bridge_id"], observed=True).sum() > 1).sum()
     if rated_twice >= _FEWEST_TO_HOLD_OUT:
-        summary = score(
-            [next(by_bridge(inventory, None, seed))], replace(recipe, device="cpu"), progress
-        ).summary
-        held_out = {
-            key: value for key, value in summary.items() if key in ("bridges", "years_ahead", "scores")
-        }
+        trial = next(by_bridge(inventory, None, seed))
+        summary = score([trial], replace(recipe, device="cpu"), progress).summary
+        held_out = {key: summary.get(key) for key in ("bridges", "years_ahead", "scores")}
     return fitted.model(held_out=held_out, credits=list(credits))

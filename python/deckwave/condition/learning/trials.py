@@ -1,7 +1,5 @@
 """Dividing an inventory into what a method may learn from and what it is asked."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What agencies use today: a Markov chain, and the spread of ratings at each age."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray

@@ -5,8 +5,6 @@ log-odds of both. Decks once repaired are followed apart, since their old age an
 Because repair is a move of its own, "do nothing" is the same chain without it.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -55,12 +53,10 @@ class Run:
         shifts, levels = shifts.T, weights["fall"].shape[1]
         self._start = start = (np.arange(levels)[:, None] == start_levels).astype(shifts.dtype)
         self._moves, self._renewal = moves(weights), expit(shifts[RENEWAL])
-        fall = weights["fall"][..., None] + np.stack(
-            [np.where(start, shifts[FIRST_FALL], shifts[LATER_FALL]), 0 * start + shifts[MENDED_FALL]]
-        )
-        repair = weights["repair"][..., None] + np.stack(
-            [np.where(start, shifts[FIRST_REPAIR], shifts[LATER_REPAIR]), 0 * start]
-        )
+        own_fall = np.where(start, shifts[FIRST_FALL], shifts[LATER_FALL])
+        own_repair = np.where(start, shifts[FIRST_REPAIR], shifts[LATER_REPAIR])
+        fall = weights["fall"][..., None] + np.stack([own_fall, 0 * start + shifts[MENDED_FALL]])
+        repair = weights["repair"][..., None] + np.stack([own_repair, 0 * start])
         self._repair, falls = expit(repair), expit(fall)
         self._repair[:, -1] = 0
         state, self._steps = np.stack([start, 0 * start]), []
@@ -98,10 +94,8 @@ class Run:
         by_repair *= self._repair * (1 - self._repair)
         by_shift[RENEWAL] *= self._renewal * (1 - self._renewal)
         by_shift[MENDED_FALL] = by_fall[1].sum(axis=0)
-        for first, later, by_odds in (
-            (FIRST_FALL, LATER_FALL, by_fall[0]),
-            (FIRST_REPAIR, LATER_REPAIR, by_repair[0]),
-        ):
+        kinds = (FIRST_FALL, LATER_FALL, by_fall[0]), (FIRST_REPAIR, LATER_REPAIR, by_repair[0])
+        for first, later, by_odds in kinds:
             by_shift[first] = (by_odds * self._start).sum(axis=0)
             by_shift[later] = by_odds.sum(axis=0) - by_shift[first]
         by_moves = self._moves * (by_moves - (by_moves * self._moves).sum(axis=-1, keepdims=True))

@@ -4,8 +4,6 @@ A chain takes `start` (bridges, levels), one-hot, and `repairs` (levels), which 
 from that level. It gives `chances` (bridges, years, levels) for each of the next STEPS years.
 """
 
-from __future__ import annotations
-
 import numpy as np
 import onnx
 
@@ -68,9 +66,7 @@ def hazard_graph(weights: Weights) -> onnx.GraphProto:
     mended_fall = node("Sigmoid", node("Add", shift(chain.MENDED_FALL), _floats(weights["fall"][1])))
     fall_odds, drift = odds("fall", chain.FIRST_FALL, chain.LATER_FALL), shift(chain.QUICKENING)
     renewal, (down, small, whole) = node("Sigmoid", shift(chain.RENEWAL)), chain.moves(weights)
-    falling, rising, renewing = (
-        writer.constant(_floats(move)) for move in (down - np.eye(levels), small, whole - small)
-    )
+    falling, rising, renewing = map(writer.constant, _floats([down - np.eye(levels), small, whole - small]))
     kept, mended, years, falls = "start", node("Sub", "start", "start"), [], {}
 
     def after_falls(state: str, repaired: str, fall: str) -> str:

@@ -1,7 +1,5 @@
 """A model's file, opened: the chance of each level that it gives a deck in each year ahead."""
 
-from __future__ import annotations
-
 import json
 import math
 from copy import copy
@@ -13,15 +11,8 @@ from numpy.typing import NDArray
 
 from deckwave.condition.encoding import Encoder
 from deckwave.condition.inventory import GRADES, Inventory
-from deckwave.condition.methods import (
-    AGE_ONLY,
-    AS_MAINTAINED,
-    DEFAULT_METHOD,
-    MARKOV,
-    METHODS,
-    PAPER,
-    baselines,
-)
+from deckwave.condition.methods import AGE_ONLY, AS_MAINTAINED, DEFAULT_METHOD, MARKOV, METHODS, PAPER
+from deckwave.condition.methods.baselines import OLDEST_YEARS, age_rows
 from deckwave.condition.methods.history import STEPS, with_rating
 from deckwave.condition.paper.grades import step_of
 from deckwave.condition.scale import Scale
@@ -106,7 +97,7 @@ class Predictor:
     def starting_chances(self, table: pd.DataFrame) -> Chances:
         """Return (bridges, levels) in each row's own year: its rating, or without one what is usual at its age."""
         level = table["deck"].to_numpy()[:, None]
-        usual = self._by_age[baselines.age_rows(table["deck_age"].to_numpy())]
+        usual = self._by_age[age_rows(table["deck_age"].to_numpy())]
         return np.where(np.isnan(level), usual, level == np.arange(self.scale.levels)).astype(np.float32)
 
     def _by_chain(self, table: pd.DataFrame, repairs: NDArray[np.float32]) -> Chances:
@@ -132,8 +123,7 @@ class Predictor:
 
         States differ more than factors do, so taking it for an average state would be far too sure.
         """
-        unseen = self.encoder.unusable(table, "state") if "state" in self.encoder.factors else None
-        if unseen is None or not unseen.any():
+        if "state" not in self.encoder.factors or not (unseen := self.encoder.unusable(table, "state")).any():
             return self._run(inputs)
         states = self.encoder.factors["state"]["categories"]
         states = states[:: math.ceil(len(states) / _MOST_STATES_MIXED)]
@@ -148,9 +138,9 @@ class Predictor:
     def _from_age(self, table: pd.DataFrame, scenario: str) -> Chances:
         ages = table["deck_age"].to_numpy(np.float64)[:, None] + np.arange(1, STEPS + 1)
         if self.method == AGE_ONLY:
-            chances = self._run({"ages": baselines.age_rows(ages)})
+            chances = self._run({"ages": age_rows(ages)})
         else:
-            steps = step_of(np.nan_to_num(ages, nan=baselines.OLDEST_YEARS))
+            steps = step_of(np.nan_to_num(ages, nan=OLDEST_YEARS))
             chances = np.take_along_axis(self.grades_over_life(table)[..., ::-1], steps[..., None], axis=1)
         if scenario == AS_MAINTAINED:
             return chances

@@ -1,9 +1,6 @@
 """The paper's cleaning rules, which keep what happens to a concrete deck that nobody repairs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import pandas as pd
 
@@ -12,18 +9,6 @@ from deckwave.condition.paper.grades import STEP_YEARS, STEPS, grades_of
 from deckwave.errors import InputError
 
 _GRADE_C, _REPAIR_GRADES = 2, 2
-
-
-@dataclass(frozen=True, eq=False)
-class Cleaned:
-    """`ratings` has the `row` in the inventory, `bridge`, `life`, `age_years` and `grade` of each rating kept.
-
-    A bridge has a life from when it was built and another from each rebuilding. `removed` counts, for each
-    rule in turn, the `ratings` that it removed and the `bridges` that it left with none.
-    """
-
-    ratings: pd.DataFrame
-    removed: dict[str, dict[str, int]]
 
 
 def _known_starts(rows: pd.DataFrame, bridges: pd.Series) -> pd.Series:
@@ -35,8 +20,13 @@ def _known_starts(rows: pd.DataFrame, bridges: pd.Series) -> pd.Series:
     return found["start"].set_axis(years.index)
 
 
-def clean(inventory: Inventory, cuts: Sequence[int]) -> Cleaned:
-    """Return the ratings that the paper would learn from, in the inventory's order."""
+def clean(inventory: Inventory, cuts: Sequence[int]) -> tuple[pd.DataFrame, dict[str, dict[str, int]]]:
+    """Return the ratings that the paper would learn from, in the inventory's order, and what was removed.
+
+    Each rating has its `row` in the inventory, `bridge`, `life`, `age_years` and `grade`. A bridge has a life from
+    when it was built and another from each rebuilding. For each rule in turn, the counts are of the `ratings`
+    that it removed and the `bridges` that it left with none.
+    """
     rows = inventory.rows.filter(["bridge_id", "year", "deck", "year_built", "year_rebuilt", "is_concrete"])
     rows = rows.reset_index(drop=True)
     if len(rows) and life_start(rows).isna().all():
@@ -74,4 +64,4 @@ def clean(inventory: Inventory, cuts: Sequence[int]) -> Cleaned:
     table = without("after a rise of two grades", is_repaired.groupby(table["life"]).cumsum() > 0)
     is_faulty = (table["age_years"] < STEP_YEARS) & (table["grade"] > _GRADE_C)
     table = without("below C when new", is_faulty.groupby(table["life"]).transform("any").astype(bool))
-    return Cleaned(table[["bridge", "life", "age_years", "grade"]].reset_index(names="row"), removed)
+    return table[["bridge", "life", "age_years", "grade"]].reset_index(names="row"), removed

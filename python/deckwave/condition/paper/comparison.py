@@ -1,7 +1,5 @@
 """The paper's comparisons of cells, sizes and label smoothing."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product

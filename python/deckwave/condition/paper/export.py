@@ -1,7 +1,5 @@
 """The network as standard ONNX operators. The steps are unrolled, as ONNX's LSTM has no layer normalisation."""
 
-from __future__ import annotations
-
 import numpy as np
 import onnx
 

@@ -1,7 +1,5 @@
 """Which columns describe a deck's design and environment, and say nothing of its condition."""
 
-from __future__ import annotations
-
 import re
 
 import pandas as pd
@@ -22,7 +20,7 @@ _MOST_AGREEMENT, _SAMPLE_ROWS = 0.8, 20_000
 
 def design_factors(rows: pd.DataFrame) -> pd.DataFrame:
     """Return the columns of inventory rows that are known of a bridge which was never inspected."""
-    return rows[[name for name in rows if name not in _NOT_FACTORS and not _CONDITION.search(_words(name))]]
+    return rows.drop(columns=[*_NOT_FACTORS, *left_out_by_name(rows)], errors="ignore")
 
 
 def left_out_by_name(rows: pd.DataFrame) -> list[str]:

@@ -58,9 +58,7 @@ def _notices(account: Account, held_out: dict[str, float]) -> Iterator[Notice]:
     if (decks := account["decks"]) < _FEW_DECKS:
         text = f"only {decks} decks are left after cleaning, so the curves and scores are rough"
         yield Notice(text, "few_decks", decks=decks)
-    if unseen := [
-        name for name, count in zip(STEP_NAMES, account["decks_by_step"], strict=True) if not count
-    ]:
+    if unseen := [STEP_NAMES[step] for step, count in enumerate(account["decks_by_step"]) if not count]:
         text = f"no deck was rated at {', '.join(unseen)} years, so the grades there rest on no data"
         yield Notice(text, "unseen_ages", ages=unseen)
     if held_out["loss"] >= held_out["age_only_loss"]:
@@ -93,11 +91,8 @@ def fit(
         "best_epoch": int(np.argmin(losses["validation"])) + 1,
         "losses": losses,
     }
-    for name, part in (
-        ("training", parts.training),
-        ("validation", parts.validation),
-        ("held_out", parts.test),
-    ):
+    named = {"training": parts.training, "validation": parts.validation, "held_out": parts.test}
+    for name, part in named.items():
         found = scores(network, parts, part, settings.smoothing)
         card[name] = {"decks": len(part.bridges), **{key: round(value, 4) for key, value in found.items()}}
     card["warnings"] = list(_notices(account, card["held_out"]))

@@ -1,7 +1,5 @@
 """The paper's five grades, its steps of service life and its measures. Grade probabilities have A first."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -51,7 +49,6 @@ def parse_smoothing(text: str) -> float:
 
 def grades_of(levels: ArrayLike, scale: str, cuts: Sequence[int] = DEFAULT_CUTS) -> NDArray[np.intp]:
     """Return 0 for A to 4 for E. `cuts` apply to ratings of 0 to 9 alone. A missing level is an error."""
-    check_cuts(cuts)
     lowest = (1, 2, 3, 4) if scale == GRADES else sorted(cuts)
     return np.asarray(4 - np.searchsorted(lowest, _known(levels, "rating"), "right"))
 

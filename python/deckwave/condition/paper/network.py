@@ -1,7 +1,5 @@
 """The paper's recurrent network in torch, which reads the same factors at each of the 11 steps."""
 
-from __future__ import annotations
-
 import copy
 import math
 

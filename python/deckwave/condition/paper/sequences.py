@@ -88,14 +88,14 @@ class Account(TypedDict):
 
 def prepare(inventory: Inventory, cuts: Sequence[int], seed: int) -> tuple[Sequences, Account]:
     """Return the decks to learn from, and a plain account of how they were chosen."""
-    cleaned = clean(inventory, cuts)
-    ratings, bridges = cleaned.ratings, cleaned.ratings["bridge"].unique()
+    ratings, removed = clean(inventory, cuts)
+    bridges = ratings["bridge"].unique()
     if len(bridges) < LEAST_BRIDGES:
-        lost = [f"{rule}: {n['bridges']:,}" for rule, n in cleaned.removed.items() if n["bridges"]]
+        lost = [f"{rule}: {n['bridges']:,}" for rule, n in removed.items() if n["bridges"]]
+        why = f" after cleaning ({'; '.join(lost)})" if lost else ""
         raise InputError(
             f"the paper's method needs at least {LEAST_BRIDGES} bridges with a rated concrete deck, and has "
-            f"{len(bridges)}{' after cleaning (' + '; '.join(lost) + ')' if lost else ''}; "
-            "add more bridges or earlier years, or use the default method"
+            f"{len(bridges)}{why}; add more bridges or earlier years, or use the default method"
         )
     if len(bridges) > MOST_BRIDGES:
         drawn = np.random.default_rng(seed).choice(bridges, MOST_BRIDGES, replace=False)
@@ -113,7 +113,7 @@ def prepare(inventory: Inventory, cuts: Sequence[int], seed: int) -> tuple[Seque
     if "year_built" in factors and np.median(is_rated.sum(1)) < _LEAST_STEPS_FOR_YEAR_BUILT:
         unused["year_built"] = "too few years of ratings to tell it from age"
     account: Account = {
-        "removed": cleaned.removed,
+        "removed": removed,
         "bridges_after_cleaning": len(bridges),
         "bridges_used": min(len(bridges), MOST_BRIDGES),
         "decks": len(latest),

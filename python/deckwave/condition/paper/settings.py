@@ -1,7 +1,5 @@
 """What the paper varies. The defaults are its final model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TypedDict
 

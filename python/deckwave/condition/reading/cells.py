@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from deckwave.condition.reading.headings import is_federal
 from deckwave.errors import InputError
 from deckwave.io.tables.numbers import MISSING, Notation
 from deckwave.io.tables.table import cell_error
@@ -28,6 +29,16 @@ class Cells:
     separator: str = ","
     broken: dict[int, tuple[str, str]] = field(default_factory=dict)  # the state's cell, and the id's
     notices: list[Notice] = field(default_factory=list)
+    roles: dict[str, str] = field(default_factory=dict)  # the heading that has each role
+
+    def __post_init__(self) -> None:
+        self.federal = is_federal(list(self.table))
+
+    def column(self, role: str) -> pd.Series:
+        return self.table[self.roles[role]]
+
+    def headings_of(self, *roles: str) -> list[str]:
+        return [self.roles[role] for role in roles if role in self.roles]
 
     def warn(self, sentence: str, code: str, **values: object) -> None:
         self.notices.append(Notice(sentence, code, **values))

@@ -24,27 +24,24 @@ _NOT_FACTORS = {
     r"|(object|row|record|inspection) ?id)\b|^(index|row|fid|id|no|x)$",
 }
 _POSITIVE = ("deck_area_m2", "length_m", "width_m", "max_span_m", "spans", "inspection_interval_months")
-_YES_NO = dict.fromkeys(("1", "1.0", "y", "yes", "true"), 1) | dict.fromkeys(
-    ("0", "0.0", "n", "no", "false"), 0
-)
+_YES_NO = {"1": 1, "1.0": 1, "y": 1, "yes": 1, "true": 1, "0": 0, "0.0": 0, "n": 0, "no": 0, "false": 0}
 Columns = dict[str, pd.Series | NDArray[np.floating]]
 
 
-def standard(cells: Cells, roles: dict[str, str], state: pd.Series | None, federal: bool) -> Columns:
-    table, found = cells.table, Columns()
+def standard(cells: Cells, state: pd.Series | None) -> Columns:
+    roles, found = cells.roles, Columns()
     measured = {role: roles[role] for role in (*NUMBERS, "trucks") if role in roles}
     numbers, unitless = _numbers(cells, list(measured.values())), []
     for role, heading in measured.items():
         values, size = numbers[heading], headings.to_standard(role, heading)
-        if not federal:
+        if not cells.federal:
             _warn_of_text(cells, heading, values)
             if size is None:
                 unitless.append(heading)
         is_possible = values > 0 if role in _POSITIVE else values >= 0
-        # A skew of 99 stands for one that varies.
-        found[role] = np.where(
-            is_possible & ((values <= 90) | (role != "skew_deg")), values * (size or 1), np.nan
-        )
+        if role == "skew_deg":
+            is_possible &= values <= 90  # 99 stands for one that varies
+        found[role] = np.where(is_possible, values * (size or 1), np.nan)
     if unitless:
         sentence = f"{first_few(unitless)}: taken as metric; for feet, end the heading with (ft) or (sq ft)"
         cells.warn(sentence, "metric_assumed", columns=unitless)
@@ -52,36 +49,34 @@ def standard(cells: Cells, roles: dict[str, str], state: pd.Series | None, feder
         area = found.get("deck_area_m2", np.float32("nan"))
         found["deck_area_m2"] = np.where(np.isnan(area), found["length_m"] * found["width_m"], area)
     if (trucks := found.pop("trucks", None)) is not None and "daily_traffic" in found:
-        found.setdefault(
-            "truck_percent", 100 * trucks / np.where(found["daily_traffic"], found["daily_traffic"], np.nan)
-        )
+        traffic = found["daily_traffic"]
+        found.setdefault("truck_percent", 100 * trucks / np.where(traffic, traffic, np.nan))
     for role in set(roles) & {"year_built", "year_rebuilt"}:
-        found[role] = each(table[roles[role]], years.in_cell)
+        found[role] = each(cells.column(role), years.in_cell)
     for role in set(roles) & set(CODES):
         # An agency's digits are its own codes, so only its words are translated.
-        translate = codes.code if federal or role == "national_highway" else codes.from_words
-        found[role] = recode(table[roles[role]], partial(translate, role))
+        translate = codes.code if cells.federal or role == "national_highway" else codes.from_words
+        found[role] = recode(cells.column(role), partial(translate, role))
     if "deck_type" in found:
         # 9, "other", is often the top of concrete box beams, so it stays unknown.
         kind = pd.Series(found["deck_type"])
         found["is_concrete"] = np.select([kind.isin(["1", "2"]), kind.isin(list("345678"))], [1, 0], np.nan)
     if "is_concrete" in roles:
-        found["is_concrete"] = each(
-            table[roles["is_concrete"]], lambda cell: _YES_NO.get(cell.lower(), np.nan)
-        )
+        answers = cells.column("is_concrete")
+        found["is_concrete"] = each(answers, lambda cell: _YES_NO.get(cell.lower(), np.nan))
     for role in set(roles) & {"district", "county"}:
-        place = recode(table[roles[role]], codes.plain)
+        place = recode(cells.column(role), codes.plain)
         found[role] = place if state is None else paste(state, "-", place)
     if "crosses" in roles and "name" in roles:
-        found["name"] = paste(table[roles["name"]], " over ", table[roles["crosses"]])
+        found["name"] = paste(cells.column("name"), " over ", cells.column("crosses"))
     elif "name" in roles:
-        found["name"] = recode(table[roles["name"]], lambda cell: cell or None)
+        found["name"] = recode(cells.column("name"), lambda cell: cell or None)
     return found if state is None else found | {"state": state}
 
 
-def own(cells: Cells, names: list[str], federal: bool) -> tuple[Columns, set[str]]:
+def own(cells: Cells, names: list[str]) -> tuple[Columns, set[str]]:
     """Return further columns as factors, and which of them hold years."""
-    if federal:
+    if cells.federal:
         names = [name for name in names if headings.CLIMATE.search(name.lower())]
     for reason, pattern in _NOT_FACTORS.items():
         if dropped := [name for name in names if re.search(pattern, headings.words(name))]:

@@ -89,6 +89,10 @@ def _delimited(heading_line: str, separator: str, batches: Batches, options: hea
     labels = [names.index(roles.get(role, roles["bridge_id"])) for role in ("state", "bridge_id")]
     # Separators at the end of the headings need not be repeated on every row.
     least = max(place for place, name in enumerate(names, 1) if name)
+    read = pyarrow.csv.ReadOptions(use_threads=False, block_size=1 << 26, column_names=map(str, range(width)))
+    parse = pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False)
+    types = dict.fromkeys(places.values(), pa.string())
+    convert = pyarrow.csv.ConvertOptions(include_columns=list(types), column_types=types)
     chunks: dict[str, list[object]] = {name: [] for name in places}
     numbers, broken = array("i"), {}
     for batch in batches:
@@ -107,17 +111,7 @@ def _delimited(heading_line: str, separator: str, batches: Batches, options: hea
             whole.append(line)
             numbers.append(number)
         if whole:
-            table = pyarrow.csv.read_csv(
-                io.BytesIO(("".join(whole) + "\n").encode()),
-                pyarrow.csv.ReadOptions(
-                    column_names=list(map(str, range(width))), use_threads=False, block_size=1 << 26
-                ),
-                pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False),
-                pyarrow.csv.ConvertOptions(
-                    include_columns=list(places.values()),
-                    column_types=dict.fromkeys(places.values(), pa.string()),
-                ),
-            )
+            table = pyarrow.csv.read_csv(io.BytesIO(("".join(whole) + "\n").encode()), read, parse, convert)
             for name, place in places.items():
                 column = table[place].combine_chunks()
                 if is_quoted:
@@ -132,9 +126,8 @@ def _fixed(batches: Batches, usual_length: int) -> Cells:
     for batch in batches:
         whole = []
         for number, line in batch:
-            text = line.rstrip("\n").encode(
-                "ascii", "replace"
-            )  # a byte a character keeps the columns in place
+            # A byte a character keeps the columns in place.
+            text = line.rstrip("\n").encode("ascii", "replace")
             # A line may have lost its closing spaces. If nothing has shifted, item 92A is still in its place.
             is_in_place = len(text) == usual_length or (len(text) >= 369 and text[292] in b"YN")
             if is_in_place or re.match(rb"\d{3}.{15}[2A-Z]\d", text):

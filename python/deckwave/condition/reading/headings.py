@@ -18,6 +18,7 @@ ITEMS = {
     "34": "skew_deg", "28a": "lanes", "29": "daily_traffic", "109": "truck_percent", "66": "inventory_rating_t",
     "91": "inspection_interval_months", **{item.lower(): name for name, item in CODES.items()},
 }  # fmt: skip
+TIMES = ("year", "date", "age")
 CLIMATE = re.compile(r"humidity|temperature|wind|freeze|snow|precipitation|wetness")
 YEAR = re.compile(r"(?<!\d)(?:1[6-9]|2[01])\d\d(?!\d)")
 
@@ -126,9 +127,8 @@ def score(headings: list[str], options: Options) -> int:
     if is_federal(headings):
         return 1000
     found = {named(YEAR.sub(" ", heading))[0] for heading in headings if heading} - {""}
-    chosen = sum(
-        _same(h, name) for name in (options.id_column, options.rating_column) if name for h in headings
-    )
+    given = [name for name in (options.id_column, options.rating_column) if name]
+    chosen = sum(_same(heading, name) for name in given for heading in headings)
     weight = len(found) + 20 * ("deck" in found) + 20 * ("bridge_id" in found) + 40 * chosen
     labels = [heading for heading in headings if re.search(r"[^\W\d]", heading) or YEAR.search(heading)]
     return weight if len(labels) > 1 else 0
@@ -155,10 +155,8 @@ def roles(headings: Sequence[str], options: Options) -> dict[str, str]:
         raise InputError(
             f"'{rivals[0]}' and '{rivals[1]}' may both be the deck's rating; give --rating-column"
         )
-    for role, name, flag in (
-        ("deck", options.rating_column, "rating"),
-        ("bridge_id", options.id_column, "id"),
-    ):
+    chosen = ("deck", options.rating_column, "rating"), ("bridge_id", options.id_column, "id")
+    for role, name, flag in chosen:
         if heading := next((heading for heading in headings if name and _same(heading, name)), ""):
             found = {other: h for other, h in found.items() if h != heading} | {role: heading}
         elif name and not federal:  # among several files, the flag is meant for the agency's own

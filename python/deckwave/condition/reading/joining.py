@@ -13,7 +13,6 @@ from deckwave.condition.inventory import RATINGS, Inventory
 from deckwave.condition.reading import ratings
 from deckwave.condition.reading.factors import STANDARD
 from deckwave.condition.reading.ids import keys
-from deckwave.condition.reading.ratings import REASONS
 from deckwave.errors import InputError, first_few
 from deckwave.notices import Notice
 
@@ -30,8 +29,9 @@ class Joiner:
         self._scales: dict[str, Path] = {}
         self._clashes: set[str] = set()  # keys that two bridges of one file share
         self._dated = {"year_built", "year_rebuilt"}
-        self._is_listing: list[bool] = []  # of each file
-        self._is_federal: list[bool] = []
+        self._kinds: list[
+            tuple[bool, bool]
+        ] = []  # whether each file is a list of bridges, and the agency's own
 
     def add(self, path: Path, part: ratings.Part) -> None:
         file, kept, lines = len(self._files), part.reasons < 0, part.rows.index.to_numpy(np.int32)
@@ -47,13 +47,12 @@ class Joiner:
                 rows[name] = column.to_numpy(np.float32)[kept]
         broken_ids = self._places("bridge_id", pd.Series(pd.Categorical(list(part.broken.values()))))
         self._leave(file, lines[~kept], ids[~kept], part.reasons[~kept])
-        self._leave(file, np.array(list(part.broken), np.int32), broken_ids, REASONS.index(ratings.DAMAGED))
+        self._leave(file, np.array(list(part.broken), np.int32), broken_ids, ratings.DAMAGED)
         self._rows.append(rows)
         self._files.append(str(path))
         self._notices += [notice.about(path.name) for notice in part.notices]
         self._dated |= part.dated
-        self._is_listing.append(part.is_listing)
-        self._is_federal.append(part.federal)
+        self._kinds.append((part.is_listing, not part.federal))
         if part.scale:
             self._scales.setdefault(part.scale, path)
 
@@ -75,10 +74,9 @@ class Joiner:
             if piece is None:
                 piece = np.full(len(rows[" line"]), np.int8(-1) if name in self._texts else np.float32("nan"))
             elif name in self._texts and piece.dtype.kind == "f":  # numbers here, but text in another file
-                numbers = pd.Series(piece).astype("category")
-                piece = self._places(
-                    name, numbers.cat.rename_categories(lambda n: str(np.float32(n)).removesuffix(".0"))
-                )
+                numbers = pd.Series(piece).astype("category").cat
+                texts = numbers.rename_categories(lambda number: str(np.float32(number)).removesuffix(".0"))
+                piece = self._places(name, texts)
             pieces.append(piece)
         return np.concatenate(pieces)
 
@@ -95,18 +93,16 @@ class Joiner:
         is_known = np.zeros(len(spellings) + 1, bool)  # to have a rating, or to have no deck to rate
         is_known[bridge[is_rated]] = True
         for _, _, other_ids, why in self._left_out:
-            is_known[bridge_of[other_ids[(why != REASONS.index(ratings.UNDER)) & (other_ids >= 0)]]] = True
-        is_listing = np.array(self._is_listing)[file]
-        reasons = np.where(
-            ~is_rated & is_known[bridge], np.int8(REASONS.index(ratings.NO_RATING)), np.int8(-1)
-        )
-        reasons[is_listing & (reasons >= 0)] = REASONS.index(ratings.MERGED)
+            is_known[bridge_of[other_ids[(why != ratings.UNDER) & (other_ids >= 0)]]] = True
+        is_listing, is_own = (np.array(kind)[file] for kind in zip(*self._kinds, strict=True))
+        reasons = np.where(~is_rated & is_known[bridge], np.int8(ratings.NO_RATING), np.int8(-1))
+        reasons[is_listing & (reasons >= 0)] = ratings.MERGED
         order = np.argsort(
             (bridge.astype(np.int64) * 4096 + year) * 512 + self._column(" day"), kind="stable"
         )
         order = order[reasons[order] < 0]
         repeats = np.flatnonzero((np.diff(bridge[order]) == 0) & (np.diff(year[order]) == 0))
-        reasons[order[repeats]] = REASONS.index(ratings.REPEATED)
+        reasons[order[repeats]] = ratings.REPEATED
         order, left = np.delete(order, repeats), reasons >= 0
         self._leave(file[left], line[left], ids[left], reasons[left])
         if not len(order):
@@ -114,7 +110,6 @@ class Joiner:
 
         bridge_ids = pd.Categorical.from_codes(bridge[order], spellings).remove_unused_categories()
         columns = {"bridge_id": bridge_ids, "year": year[order], "deck": deck[order]}
-        is_own = ~np.array(self._is_federal)[file]
         self._warn_of_unshared_ids(file, bridge, is_own)
         is_last, outdated = np.append(np.diff(bridge[order]) != 0, True), np.zeros(len(order), bool)
         # A list of bridges lends its factors to the agency's inspections, but not to FHWA's earlier years.
@@ -159,10 +154,10 @@ class Joiner:
         for place in np.unique(file[is_own]):
             inside = file == place
             if not inside.all() and not np.isin(bridge[inside], bridge[~inside]).any():
-                sentence = (
+                text = (
                     "none of its ids is in another file; if they list the same bridges, each is counted twice"
                 )
-                self._notices.append(Notice(sentence, "no_shared_ids").about(Path(self._files[place]).name))
+                self._notices.append(Notice(text, "no_shared_ids").about(Path(self._files[place]).name))
 
     def _bridges(self, ids: Array, year: Array) -> tuple[Array, pd.Index]:
         """Return the bridge of each id, and in order each bridge's id as its latest year writes it."""
@@ -180,21 +175,19 @@ class Joiner:
     def _text(self, name: str, places: Array) -> pd.Categorical:
         used = np.bincount(places.astype(np.int32) + 1, minlength=len(self._texts[name]) + 1)[1:] > 0
         renumbered = np.append(np.cumsum(used) - 1, -1).astype(np.int32)
-        return pd.Categorical.from_codes(
-            renumbered[places], pd.Index(self._texts[name].filter(used).to_pandas())
-        )
+        texts = pd.Index(self._texts[name].filter(used).to_pandas())
+        return pd.Categorical.from_codes(renumbered[places], texts)
 
     def _left_out_table(self) -> pd.DataFrame:
         file, line, ids, reason = map(np.concatenate, zip(*self._left_out, strict=True))
         order, (file_of, names) = np.lexsort((line, file)), pd.factorize(pd.Series(self._files))
-        return pd.DataFrame(
-            {
-                "file": pd.Categorical.from_codes(file_of[file[order]], names),
-                "line": line[order],
-                "bridge_id": self._text("bridge_id", ids[order]),
-                "reason": pd.Categorical.from_codes(reason[order], REASONS).remove_unused_categories(),
-            }
-        )
+        columns = {
+            "file": pd.Categorical.from_codes(file_of[file[order]], names),
+            "line": line[order],
+            "bridge_id": self._text("bridge_id", ids[order]),
+            "reason": pd.Categorical.from_codes(reason[order], ratings.REASONS).remove_unused_categories(),
+        }
+        return pd.DataFrame(columns)
 
 
 def _lists_every_bridge(bridge: Array, year: Array) -> bool:
@@ -216,7 +209,7 @@ def _clashes(part: ratings.Part) -> set[str]:
     ids = part.rows["bridge_id"]
     texts = pc.utf8_upper(_strings(ids.cat.categories.tolist()))
     compared = keys(texts).dictionary_encode()
-    usable = ids.notna().to_numpy() & (part.reasons != REASONS.index(ratings.UNDER))
+    usable = ids.notna().to_numpy() & (part.reasons != ratings.UNDER)
     if len(compared.dictionary) == len(texts):
         return set()
     places = ids.cat.codes.to_numpy()[usable]

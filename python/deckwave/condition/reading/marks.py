@@ -3,11 +3,10 @@
 import re
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave.condition.inventory import GRADES, LEVEL_NAMES, RATINGS
-from deckwave.condition.reading.cells import Cells, kinds
+from deckwave.condition.reading.cells import Cells, each, kinds
 from deckwave.errors import InputError
 from deckwave.io.tables.numbers import MISSING
 
@@ -31,21 +30,28 @@ def mark_of(cell: str) -> int:
     return NOT_APPLICABLE if match[2] == "n" else GRADE + LEVEL_NAMES[GRADES].index(match[2])
 
 
-def scale_of(cells: Cells, roles: dict[str, str], deck: NDArray[np.int8]) -> str | None:
+def of_column(cells: Cells, role: str) -> NDArray[np.int8]:
+    if role not in cells.roles:
+        return np.full(len(cells.table), BLANK, np.int8)
+    return each(cells.column(role), mark_of, np.int8)
+
+
+def scale_of(cells: Cells, deck: NDArray[np.int8]) -> str | None:
     kinds_of = {RATINGS: (deck >= 0) & (deck < GRADE), GRADES: deck >= GRADE, None: deck == OTHER}
     if not any(mask.any() for mask in kinds_of.values()):
         return None
-    column = cells.table[roles["deck"]]
+    column = cells.column("deck")
     first = {
         kind: f"line {column.index[mask.argmax()]}: '{column.iloc[mask.argmax()][:40]}'"
         for kind, mask in kinds_of.items()
         if mask.any()
     }
-    if _is_whole_bridge(column):
+    words = {cell.lower() for cell in kinds(column)} - MISSING
+    if words and (words <= {"good", "fair", "poor"} or words <= {"g", "f", "p"}):
         raise InputError(WHOLE_BRIDGE)
     if kinds_of[None].sum() > (deck >= 0).sum() / 2:
         raise InputError(
-            f"{first[None]} under '{roles['deck']}' is no rating from 0 to 9 or grade from A to E; "
+            f"{first[None]} under '{column.name}' is no rating from 0 to 9 or grade from A to E; "
             "convert the column, or name another with --rating-column"
         )
     if RATINGS in first and GRADES in first:
@@ -53,15 +59,10 @@ def scale_of(cells: Cells, roles: dict[str, str], deck: NDArray[np.int8]) -> str
     # Hardly any deck in service is rated 1 or 2.
     if deck.max() <= 5 and (rated := (deck >= 0).sum()) >= 20 and np.isin(deck, (1, 2)).sum() > rated / 4:
         raise InputError(
-            f"'{roles['deck']}' has no value above 5 and many of 1 or 2, so it is no rating from 0 to 9; "
+            f"'{column.name}' has no value above 5 and many of 1 or 2, so it is no rating from 0 to 9; "
             "write its grades as A (the best) to E"
         )
     if deck.max() <= 5:
         sentence = "no rating is above 5, yet 9 is taken as best; if 1 to 5 stand for grades, write A to E"
         cells.warn(sentence, "low_ratings")
     return RATINGS if RATINGS in first else GRADES
-
-
-def _is_whole_bridge(column: pd.Series) -> bool:
-    values = {cell.lower() for cell in kinds(column)} - MISSING
-    return bool(values) and (values <= {"good", "fair", "poor"} or values <= {"g", "f", "p"})

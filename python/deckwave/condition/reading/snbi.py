@@ -53,13 +53,10 @@ def _row(bridge: Record) -> Record:
     main = [spans for spans in _having(parts, "BSP01") if str(spans["BSP01"]).startswith("M")]
     visits = sorted(_having(parts, "BIE02"), key=lambda visit: str(visit["BIE02"]))
     routine = [visit for visit in visits if str(visit.get("BIE01")) == "2"]
-    replaced = [
-        work.get("BW02") for work in _having(parts, "BW03") if re.search("BR1|SP1|DK1", str(work["BW03"]))
-    ]
+    replacements = [work for work in _having(parts, "BW03") if re.search("BR1|SP1|DK1", str(work["BW03"]))]
     spans = max(main, key=lambda spans: _count(spans.get("BSP02")), default={})
-    items = (
-        bridge | spans | (routine or [{}])[-1] | max(roads, key=lambda road: _count(road["BH09"]), default={})
-    )
+    road = max(roads, key=lambda road: _count(road["BH09"]), default={})
+    items = bridge | spans | (routine or [{}])[-1] | road
     deck, kind = str(items.get("BSP09", "")), str(items.get("BSP04", ""))
     material = _MATERIALS.get(kind, _MATERIALS.get(kind[:1]))
     if material in (1, 3, 5) and str(items.get("BSP05")) in ("2", "3"):
@@ -70,7 +67,7 @@ def _row(bridge: Record) -> Record:
         "item 43A": material,
         "item 22": _OWNERS.get(str(items.get("BCL01"))),
         "item 45": sum(_count(spans.get("BSP02")) for spans in main),
-        "item 106": max(map(_count, replaced), default=None),
+        "item 106": max((_count(work.get("BW02")) for work in replacements), default=None),
         "item 90": date[4:6] + date[2:4],
         "computed average daily truck traffic": items.get("BH10"),
     }

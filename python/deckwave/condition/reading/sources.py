@@ -46,9 +46,8 @@ def load(path: Path, options: headings.Options) -> Cells:
 def _take_units(table: Table) -> None:
     """Move units into the headings, from a row under them or from every cell, or feet would pass for metres."""
     first = table.first_row()
-    if any(map(_UNIT.fullmatch, first)) and not any(
-        re.fullmatch(r"[\d.,]+|[A-Ea-e]", cell) for cell in first
-    ):
+    has_values = any(re.fullmatch(r"[\d.,]+|[A-Ea-e]", cell) for cell in first)
+    if any(map(_UNIT.fullmatch, first)) and not has_values:
         table.drop_first_row()
         for place, unit in enumerate(first):
             if _UNIT.fullmatch(unit):

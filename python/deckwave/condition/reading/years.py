@@ -1,4 +1,4 @@
-"""The year that a file, a row or a column speaks of."""
+"""Each row's year, from whichever of its date, its age and its file tells it."""
 
 import re
 from datetime import date
@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deckwave.condition.reading import codes, headings
+from deckwave.condition.reading import codes
 from deckwave.condition.reading.cells import Cells, Floats, each, is_filled, kinds
 from deckwave.condition.reading.headings import YEAR, Options
+from deckwave.errors import InputError, first_few
 from deckwave.io.tables import dates
 
 _FHWA_NAME = re.compile(
@@ -33,45 +34,39 @@ def _inspected(cell: str) -> float:
     return in_cell(cell)
 
 
-def of_file(
-    path: Path, item_90: pd.Series | None, given: int | None, is_alone: bool, cells: Cells
-) -> int | None:
+def _of_file(cells: Cells, path: Path, given: int | None, is_alone: bool) -> int | None:
     """Return the year of a file whose rows state none."""
     if given and is_alone:
         return given
-    times = np.array([]) if item_90 is None else each(item_90, _inspected)
-    times = times[np.isfinite(times)]
+    times = each(cells.column("date"), _inspected) if "date" in cells.roles else np.array([])
+    latest = None
     # A few dates are slips. A year's file closes in spring, so it may hold no inspection of its own year.
-    latest = (
-        min(int(np.quantile(times, 0.99, method="lower") + 0.5), date.today().year) if len(times) else None
-    )
+    if len(times := times[np.isfinite(times)]):
+        latest = min(int(np.quantile(times, 0.99, method="lower") + 0.5), date.today().year)
     if match := _FHWA_NAME.search(path.name):
         year = dates.full_year(match[1] or match[2])
         if latest and latest > year + 1:
-            sentence = (
+            text = (
                 f"its name says {year}, but it holds inspections of about {latest}; check it, or give --year"
             )
-            cells.warn(sentence, "year_contradicted", year=year, inspected=latest)
+            cells.warn(text, "year_contradicted", year=year, inspected=latest)
         return year
     for name in (path.name, *(folder.name for folder in path.absolute().parents[: 2 if latest else 1])):
         found = {int(year) for year in YEAR.findall(name) if 1950 < int(year) <= date.today().year + 1}
-        if (
-            len(found) == 1
-            and (not latest or -1 <= min(found) - latest <= 2)
-            and not (given and name != path.name)
-        ):
-            sentence = f"the year {min(found)} comes from the name '{name}'; give --year if that is wrong"
-            cells.warn(sentence, "year_from_name", year=min(found))
-            return min(found)
+        if len(found) != 1 or (given and name != path.name):
+            continue
+        year = found.pop()
+        if not latest or -1 <= year - latest <= 2:
+            sentence = f"the year {year} comes from the name '{name}'; give --year if that is wrong"
+            cells.warn(sentence, "year_from_name", year=year)
+            return year
     if latest and not given:
-        sentence = (
-            f"the year {latest} is judged from its latest inspection dates; give --year if that is wrong"
-        )
-        cells.warn(sentence, "year_from_inspections", year=latest)
+        text = f"the year {latest} is judged from its latest inspection dates; give --year if that is wrong"
+        cells.warn(text, "year_from_inspections", year=latest)
     return given or latest
 
 
-def of_rows(column: pd.Series, bridges: pd.Series, order: str | None) -> tuple[Floats, NDArray[np.int16]]:
+def _of_column(column: pd.Series, bridges: pd.Series, order: str | None) -> tuple[Floats, NDArray[np.int16]]:
     """Return each cell's year and day of the year. The order of day and month is asked for only if it matters."""
     years = each(column, in_cell)
     dated = np.isfinite(years)
@@ -85,49 +80,57 @@ def of_rows(column: pd.Series, bridges: pd.Series, order: str | None) -> tuple[F
     return np.where(dated, years, parsed), np.nan_to_num(times.day_of_year.to_numpy(float)).astype(np.int16)
 
 
-def dated_columns(names: list[str]) -> dict[str, dict[int, str]]:
-    """Return the headings that hold a year, such as `ADT 2020`, by the rest of the heading and then by year."""
-    found: dict[str, dict[int, str]] = {}
-    for name in names:
-        if len(years := YEAR.findall(name)) == 1:
-            stem = re.sub(r"^(x|y|fy|year|yr)$|^01 01( 00 00 00)?$", "", headings.words(YEAR.sub(" ", name)))
-            found.setdefault(stem, {})[int(years[0])] = name
-    return found
-
-
-def lengthen(cells: Cells, options: Options) -> None:
-    """Turn a table with a column of ratings for each year into one with a row for each rating."""
-    table = cells.table
-    dated = dated_columns([name for name in table if not options.ignores(name)])
-    ranks = {stem: headings.named(stem) if stem else ("deck", 2) for stem in dated}
-    stems = sorted((stem for stem in dated if ranks[stem][0] == "deck"), key=ranks.__getitem__)
-    if options.rating_column:
-        stems = [stem for stem in dated if stem == headings.words(options.rating_column)]
-    elif any(headings.named(name)[0] == "deck" and not YEAR.search(name) for name in table):
-        return
-    if not stems:
-        return
-    by_year = dict(sorted(dated[stems[0]].items()))
-    rest = table.drop(
-        columns=[*by_year.values(), *(n for n in table if headings.named(n)[0] in ("year", "date", "age"))]
-    )
-    filled = np.array([is_filled(table[name]) for name in by_year.values()])
-    filled[-1] |= ~filled.any(axis=0)
-    rows, columns = np.nonzero(filled.T)
-    ratings = table[list(by_year.values())].to_numpy(object)[rows, columns]
-    cells.table = rest.iloc[rows].assign(
-        year=pd.Categorical.from_codes(columns, list(map(str, by_year))),
-        **{options.rating_column or "deck": pd.Categorical(ratings)},
-    )
-    cells.warn(f"each rating under {min(by_year)} to {max(by_year)} counts as a row", "column_a_year")
-
-
-def merge_dated(cells: Cells, names: list[str], years: Floats) -> None:
-    """Make one column of those such as `ADT 2018` and `ADT 2020`: each row takes the latest that it could know."""
-    for stem, by_year in dated_columns(names).items():
-        known = np.full(len(years), "", object)
-        for year, name in sorted(by_year.items()):
-            column = cells.table.pop(name)
-            known = np.where((years >= year) & is_filled(column), column.to_numpy(object), known)
-        if stem and stem not in cells.table:
-            cells.table[stem] = pd.Categorical(known)
+def of_rows(
+    cells: Cells,
+    ids: pd.Series,
+    unrated: NDArray[np.bool_],
+    path: Path,
+    options: Options,
+    is_alone: bool,
+    is_rated: bool,
+) -> tuple[Floats, NDArray[np.int16], Floats | None]:
+    """Return each row's year and day of the year; and the year built, if ages tell it."""
+    table, roles = cells.table, cells.roles
+    year, days = np.full(len(table), np.nan, np.float32), np.zeros(len(table), np.int16)
+    stated = [role for role in (("year",) if cells.federal else ("date", "year")) if role in roles]
+    for role in stated:
+        found, day = _of_column(cells.column(role), ids, options.date_order)
+        year, days = np.where(np.isnan(found), year, found), np.maximum(days, day)
+    built = each(table[roles["year_built"]], in_cell) if "year_built" in roles else year * np.nan
+    if "age" in roles:
+        age = cells.numbers([roles["age"]])[roles["age"]]
+        age = np.where((age >= 0) & (age < 200), age, np.nan)
+        if not stated:
+            days = (np.nan_to_num(age % 1) * 365).astype(np.int16)
+            if "year_built" not in roles:
+                last = options.year or date.today().year
+                oldest = pd.Series(age).groupby(ids.cat.codes.to_numpy()).transform("max").to_numpy()
+                built = last - np.floor(oldest)
+                sentence = f"it has ages but no years, so each bridge's last is put in {last}; see --year"
+                cells.warn(sentence, "year_from_ages", year=last)
+            year = built + np.floor(age)
+        # An age that stays the same through a bridge's inspections is its age now.
+        spans = pd.DataFrame({"age": age, "year": year}).groupby(ids.cat.codes.to_numpy())
+        moved = spans.max() - spans.min()
+        is_now = (moved["year"] > 1).any() and not (moved["age"] > 0).any()
+        built = np.where(np.isnan(built), (np.nanmax(year) if is_now else year) - np.floor(age), built)
+    elif not stated:
+        if not (own := _of_file(cells, path, options.year, is_alone)) and is_rated:
+            raise InputError("neither its columns nor its name tell the year of its ratings; give --year")
+        year[:] = own or np.nan
+    # One slip would carry every bridge's forecast to its year. A fiscal year may be the next.
+    is_ahead = year > date.today().year + 1
+    if (slips := is_ahead & ~unrated).any():
+        source = first_few(cells.headings_of(*stated or ["age"])) or "the file's year"
+        raise InputError(
+            f"line {table.index[slips.argmax()]}: is rated in {year[slips][0]:.0f}, which is yet to come; "
+            f"check {source}, or --ignore a column that does not date the rating"
+        )
+    year[unrated & (year > date.today().year) & bool(stated)] = np.nan  # an inspection that is planned
+    if (undated := np.isnan(year) & unrated).any():
+        latest = int(np.nanmax(year)) if np.isfinite(year).any() else options.year or date.today().year
+        year = np.where(undated, np.fmax(latest, np.minimum(built, date.today().year)), year)
+        if not cells.federal:
+            sentence = f"rows with neither a rating nor a year are put in {latest}"
+            cells.warn(sentence, "undated_rows", year=latest)
+    return year, days, built if "age" in roles else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ import pandas as pd
 
 from deckwave.condition.results.summary import EvaluationSummary
 from deckwave.io.output import write_json
-from deckwave.io.results import SUMMARY, ResultFormat, Writers
+from deckwave.io.results import SUMMARY, ResultFormat
 from deckwave.io.tables.writing import write_csv
 from deckwave.plots import figure_html
 
@@ -57,12 +58,10 @@ class Evaluation:
         >>> [path.name for path in evaluation.save("scores")]
         ['scores.csv', 'calibration.png', 'summary.json']
         """
-        picture: Writers = {"calibration.png": lambda path: self.plot().savefig(path)}
-        writers: Writers = {
-            "scores.csv": partial(write_csv, self.scores),
-            **(picture if "calibration" in self.summary else {}),
-            SUMMARY: partial(write_json, self.summary),
-        }
+        writers: dict[str, Callable[[Path], object]] = {"scores.csv": partial(write_csv, self.scores)}
+        if "calibration" in self.summary:
+            writers["calibration.png"] = lambda path: self.plot().savefig(path)
+        writers[SUMMARY] = partial(write_json, self.summary)
         files = map(Path, self.summary["files"])
         return FORMAT.at(folder, self.sources, also_read=files, replace=replace).save(writers)
 

@@ -119,7 +119,7 @@ class Forecast:
             return {}
         table = pd.concat(map(grade_table, lives.values()), keys=list(lives), names=["bridge_id", "grade"])
         first = self.first_bridges[0]
-        seen = first.past.assign(grade=4 - first.past["level"]).dropna()
+        seen = first.past.assign(grade=4 - first.past["level"])
         return {
             "life.csv": partial(write_csv, table.round(3).reset_index()),
             "life.png": lambda path: draw_life(lives[first.bridge_id], first.bridge_id, seen).savefig(path),

@@ -1,7 +1,5 @@
 """From a model and an inventory to each bridge's answers and the network's."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,44 +23,35 @@ BRIDGES_DRAWN = 6
 def which_named(ids: pd.Series, wanted: Sequence[str]) -> NDArray[np.bool_]:
     """Return which ids are wanted. One may be typed without its state or its leading zeros."""
     spelt, kept = ids.astype(str).str.casefold(), np.zeros(len(ids), bool)
-    without_zeros = spelt.str.replace(r"^(\d\d-)?0*", r"\1", regex=True)
-    without_state = spelt.str.replace(r"^(\d\d-)?0*", "", regex=True)
+    # In full, without leading zeros, and without the state too.
+    forms = [spelt, *(spelt.str.replace(r"^(\d\d-)?0*", state, regex=True) for state in (r"\1", ""))]
     for name in wanted:
         text = str(name).strip().casefold()
-        tries = (
-            (spelt, text),
-            (without_zeros, text[:3] + text[3:].lstrip("0")),
-            (without_state, text.lstrip("0")),
-        )
-        for form, typed in tries:
-            if (matches := form == typed).any():
-                break
-        else:
-            raise InputError(
-                f"no bridge '{name}' with a deck is listed now; ids look like {first_few(ids[:2])}"
-            )
+        spellings = text, text[:3] + text[3:].lstrip("0"), text.lstrip("0")
+        tries = (form == typed for form, typed in zip(forms, spellings, strict=True))
+        if (matches := next((found for found in tries if found.any()), None)) is None:
+            examples = first_few(ids[:2])
+            raise InputError(f"no bridge '{name}' with a deck is listed now; ids look like {examples}")
         if matches.sum() > 1:
             raise InputError(f"'{name}' could be {first_few(ids[matches])}; give it in full")
         kept |= matches.to_numpy()
     return kept
 
 
-def _long_table(ids: pd.Series, calendar: NDArray[np.int16], outlook: Outlook, scale: Scale) -> pd.DataFrame:
+def _long_table(ids: pd.Series, outlook: Outlook, scale: Scale) -> pd.DataFrame:
     chances = outlook.chances.reshape(-1, scale.levels)
     columns = {
-        "bridge_id": ids.array.repeat(len(calendar)),
-        "year": np.tile(calendar, len(ids)),
+        "bridge_id": ids.array.repeat(len(outlook.years)),
+        "year": np.tile(outlook.years, len(ids)),
         "expected": (chances @ scale.values).round(4),
         **{f"p_{scale.label(level).lower()}": chances[:, level] for level in scale.shown_order},
     }
     return pd.DataFrame(columns, copy=False)
 
 
-def _ranking(
-    table: pd.DataFrame, calendar: NDArray[np.int16], outlook: Outlook, scale: Scale
-) -> pd.DataFrame:
+def _ranking(table: pd.DataFrame, outlook: Outlook, scale: Scale) -> pd.DataFrame:
     """Return the worst of the poor decks first, then the likeliest to turn poor. The index is into `table`."""
-    last, deck = outlook.chances[:, -1], table["deck"]
+    last, deck, calendar = outlook.chances[:, -1], table["deck"], outlook.years
     columns = {
         **table.filter(["bridge_id", "name"]),
         "rating": deck.map(lambda level: scale.label(int(level)), na_action="ignore").astype("category"),
@@ -115,10 +104,9 @@ def forecast(
     table["deck_area_m2"] = table.get("deck_area_m2", np.nan)
     has_area = table["deck_area_m2"] > 0
     outlook = Outlook.of(model, table, base_year, years, scenario, progress)
-    calendar = base_year + np.arange(1, years + 1, dtype=np.int16)
-    ranking = _ranking(table, calendar, outlook, scale)
+    ranking = _ranking(table, outlook, scale)
     network = pd.DataFrame(scale.condition_shares(outlook.network).round(4), columns=["good", "fair", "poor"])
-    network.insert(0, "year", [base_year, *calendar.tolist()])
+    network.insert(0, "year", [base_year, *outlook.years.tolist()])
     trained_on = model.file.card["trained_on"]
     summary: ForecastSummary = {
         **FORMAT.heading(),
@@ -150,6 +138,6 @@ def forecast(
     for place, bridge_id in ranking["bridge_id"][:BRIDGES_DRAWN].items():
         life = model.grades_over_life(table.iloc[[place]])[0] if model.method == PAPER else None
         past = _past(inventory, bridge_id, scale)
-        first.append(BridgeOutlook(bridge_id, past, calendar, outlook.chances[place], life))
-    long, ranking = _long_table(table["bridge_id"], calendar, outlook, scale), ranking.reset_index(drop=True)
+        first.append(BridgeOutlook(bridge_id, past, outlook.years, outlook.chances[place], life))
+    long, ranking = _long_table(table["bridge_id"], outlook, scale), ranking.reset_index(drop=True)
     return Forecast(long, ranking, network, summary, inventory.left_out, scale, first, inventory.sources)

@@ -1,7 +1,5 @@
 """What a user should know before trusting a forecast."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import pandas as pd
@@ -44,9 +42,8 @@ def about_the_inventory(gone: int, cuts: tuple[int, ...], scale: Scale) -> Itera
 def about_the_start(table: pd.DataFrame, base_year: int) -> Iterator[Notice]:
     latest = table["bridge_id"][table["year"] == base_year]
     if len(latest) < len(table) / 50 and base_year - table["year"][table["year"] < base_year].max() > 1:
-        text = (
-            f"every forecast starts in {base_year}, though only {first_few(latest)} has that year; check it"
-        )
+        only = first_few(latest)
+        text = f"every forecast starts in {base_year}, though only {only} has that year; check it"
         yield Notice(text, "stray_latest_year", year=base_year)
 
 

@@ -28,6 +28,7 @@ class BridgeOutlook:
 
 @dataclass(frozen=True)
 class Outlook:
+    years: NDArray[np.int16]
     chances: Chances  # (bridges, years, levels)
     poor_by: Chances  # (bridges, years)
     years_until_poor: Chances  # (bridges, RANGE); NaN beyond MOST_YEARS
@@ -64,7 +65,7 @@ class Outlook:
             network += np.tensordot(shares[at], path, 1)
             progress("Forecasting", at.stop, len(table))
         until[until > MOST_YEARS] = np.nan
-        return cls(chances, poor_by, until, network)
+        return cls(base_year + np.arange(1, years + 1, dtype=np.int16), chances, poor_by, until, network)
 
 
 def important_factors(model: Predictor, table: pd.DataFrame, years: int, scenario: str) -> dict[str, float]:

@@ -1,7 +1,5 @@
 """The network's future, single bridges' futures, and calibration."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 
@@ -73,45 +71,26 @@ def draw_bridges(bridges: Sequence[BridgeOutlook], scale: Scale, scenario: str) 
         line.set_yticks(range(scale.levels), list(map(scale.label, range(scale.levels))))
         line.set(ylim=(-0.3, scale.levels - 0.7), ylabel="rating" if scale.name == RATINGS else "grade")
     handles = [*axes.get_legend_handles_labels()[0], *line.get_legend_handles_labels()[0]]
-    figure.legend(
-        handles=handles,
-        loc="outside lower center",
-        ncols=12,
-        fontsize=8,
-        frameon=False,
-        columnspacing=1,
-        handlelength=1.4,
-    )
+    spacing = {"columnspacing": 1, "handlelength": 1.4}
+    figure.legend(handles=handles, loc="outside lower center", ncols=12, fontsize=8, frameon=False, **spacing)
     return figure
 
 
 def draw_calibration(summary: EvaluationSummary) -> Figure:
-    figure = new_figure(10, 5)
+    figure, methods = new_figure(10, 5), summary["calibration"].items()
     for axes, state in zip(figure.subplots(1, 2), ("poor", "good"), strict=True):
         axes.plot([0, 1], [0, 1], color="#b0b0b0", linewidth=1)
-        for colour, (method, curves) in zip(
-            (BLUE, ORANGE, GREY), summary["calibration"].items(), strict=False
-        ):
+        for colour, (method, curves) in zip((BLUE, ORANGE, GREY), methods, strict=False):
             bins = pd.DataFrame(curves[state]).query(f"bridges >= {_LEAST_IN_A_BIN}")
             # Wilson's interval, which does not vanish where no deck of a group was poor.
             seen, doubt = bins["observed"].to_numpy(), 1.96**2 / bins["bridges"].to_numpy()
             half = np.sqrt(doubt * seen * (1 - seen) + doubt**2 / 4)
             errors = np.abs((seen + doubt / 2 + np.outer([-1, 1], half)) / (1 + doubt) - seen)
-            axes.errorbar(
-                bins["forecast"],
-                seen,
-                errors,
-                marker="o",
-                markersize=4,
-                color=colour,
-                elinewidth=0.6,
-                label=method,
-            )
+            said = bins["forecast"]
+            axes.errorbar(said, seen, errors, fmt="o-", ms=4, color=colour, elinewidth=0.6, label=method)
         axes.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
         axes.set(xlabel=f"forecast chance of {state}", ylabel=f"share that was {state}")
         axes.legend(loc="upper left", frameon=False)
-    figure.suptitle(
-        f"{summary['bridges']:,} held-out forecasts, with 95% bars; groups of under {_LEAST_IN_A_BIN} are not drawn",
-        fontsize=10,
-    )
+    title = f"{summary['bridges']:,} held-out forecasts, with 95% bars"
+    figure.suptitle(f"{title}; groups of under {_LEAST_IN_A_BIN} are not drawn", fontsize=10)
     return figure

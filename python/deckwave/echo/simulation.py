@@ -10,7 +10,6 @@ import math
 from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -155,7 +154,7 @@ def simulate(
     rows = max(1, round(math.sqrt(hits * 0.6)))
     columns = math.ceil(hits / rows)
     cracks = _delaminations(columns * SPACING_M, rows * SPACING_M, np.random.default_rng(seed))
-    table: list[dict[str, Any]] = []
+    table: list[dict[str, object]] = []
     for index in range(hits):
         row, column = divmod(index, columns)
         x_m, y_m = round(column * SPACING_M, 6), round(row * SPACING_M, 6)

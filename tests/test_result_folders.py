@@ -111,3 +111,45 @@ def test_a_record_of_version_1():
     assert (record.command, record.finished) == ("echo scan", True)
     assert record.files == json.loads(Path(stored).read_text())["files"]
     assert record.is_of([Path("simulated")], Path("out"))
+
+
+def test_another_table_of_the_same_folder_is_another_survey():
+    shutil.copy("simulated/hits.csv", "simulated/north.csv")
+    with scan_folder(Path("simulated/north.csv"), Path("out")).held() as held:
+        held.save({"summary.json": Path.touch})
+    for source in ("simulated", "simulated/hits.csv"):
+        with pytest.raises(dw.InputError, match="--replace"):
+            scan_folder(Path(source), Path("out")).check()
+
+
+@pytest.mark.parametrize("command", [["batch"], ["watch", "--once"]])
+def test_replace_removes_nothing_for_an_input_that_is_of_no_use(run, command):
+    run("echo", "batch", "archive", "-o", "out")
+    before = snapshot("out")
+    Path("empty").mkdir()
+    assert run("echo", *command, "empty", "-o", "out", "--replace").status == 1
+    assert snapshot("out") == before
+    assert json.loads(run("echo", "batch", "archive", "-o", "out", "--json").out)["files"]["read"] == 0
+
+
+@pytest.mark.parametrize(("typed", "other"), [(".", "archive"), ("simulated", "archive/simulated")])
+def test_a_scan_of_0_1_does_not_give_way_to_a_survey_of_a_like_name(typed, other):
+    summary = shutil.copytree(STORED / "scan-v1", Path("out")) / "summary.json"
+    summary.write_text(json.dumps(json.loads(summary.read_text()) | {"survey": typed}))
+    with pytest.raises(dw.InputError, match="--replace"):
+        scan_folder(Path(other), Path("out")).check()
+
+
+def test_an_unfinished_batch_of_0_1_does_not_give_way_to_another_archive(run):
+    (shutil.copytree(STORED / "batch-1", Path("out")) / "summary.json").unlink()
+    assert "another archive" in run("echo", "batch", "simulated", "-o", "out").err
+    assert list(Path("out").glob("*.parquet"))
+
+
+def test_an_evaluation_that_0_1_put_beside_a_scan_stays_until_it_is_replaced(run):
+    (shutil.copytree(STORED / "scan-v1", Path("out")) / "comparison.csv").write_text("method,tnr_min,old")
+    with scan_folder(Path("simulated"), Path("out")).held() as held:
+        held.save({"summary.json": Path.touch})
+    assert Path("out/comparison.csv").read_text().endswith("old")
+    for source, *more in (["simulated", "--replace"], ["simulated/hits.csv"]):
+        assert run("echo", "evaluate", source, "--method", "peak-band", "-o", "out", *more).status == 0

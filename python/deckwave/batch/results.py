@@ -74,8 +74,8 @@ def read_part_summary(path: Path) -> PartSummary:
 class Results:
     """The Parquet files, which are put in place as their surveys are finished."""
 
-    def __init__(self, folder: HeldFolder) -> None:
-        self._folder, self._has_begun = folder, False
+    def __init__(self, folder: HeldFolder, replace: bool) -> None:
+        self._folder, self._replace, self._has_begun = folder, replace, False
         self._present: dict[str, set[str]] = defaultdict(set)
         for path in folder.path.iterdir():
             if match := _PART_NAME.fullmatch(path.name):
@@ -91,7 +91,17 @@ class Results:
 
     def keep_only(self, layout: Layout, surveys: Iterable[str]) -> bool:
         """Drop the results of other surveys and layouts. Return whether there were any of another layout."""
-        wanted = set(map(digest, surveys))
+        wanted, earlier = set(map(digest, surveys)), self._folder.earlier
+        # An unfinished batch of 0.1 does not name its archive, so its surveys must tell.
+        is_unknown = earlier and earlier.sources is None and not self._replace
+        if is_unknown and self._present and wanted.isdisjoint(self._present):
+            raise InputError(
+                f"{self._folder.path}: holds the results of another archive; "
+                "choose another output, or give --replace to replace them"
+            )
+        if self._folder.is_another:
+            self._present.clear()
+            self._drop([])
         found = [match for names in self._present.values() for match in map(_PART_NAME.match, names) if match]
         foreign = [match[0] for match in found if not layout.key.startswith(match["layout"])]
         if stale := foreign + [match[0] for match in found if match["survey"] not in wanted]:
@@ -143,8 +153,8 @@ def held_results(folder: Path, archive: Path, replace: bool) -> Iterator[Results
     with FORMAT.at(folder, [archive], replace=replace).held(
         [SUMMARY, "*.parquet", f"{WORK_FOLDER}/*"]
     ) as held:
-        held.take_over()
+        held.claim_working_files()
         with replacing(folder / MARKER_FILE) as draft:
             write_json({"format_version": BATCH_FORMAT_VERSION}, draft)
             (folder / WORK_FOLDER).mkdir(exist_ok=True)
-        yield Results(held)
+        yield Results(held, replace)

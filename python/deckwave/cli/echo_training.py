@@ -170,9 +170,10 @@ def evaluate(
 ) -> None:
     """Measure accuracy on hits that were held out of training, and compare methods."""
     from deckwave.echo.learning.evaluation import FORMAT
+    from deckwave.echo.survey.reading import identity_of
 
     if output:
-        FORMAT.at(output, surveys, replace=replace).check()
+        FORMAT.at(output, map(identity_of, surveys), replace=replace).check()
         _check_writable(output)
     opened = [deckwave.read_survey(path, **reading) for path in surveys]
     with progress_bar() as progress:

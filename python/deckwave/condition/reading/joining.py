@@ -24,7 +24,7 @@ class Joiner:
         self._files: list[str] = []
         self._notices: list[Notice] = []
         self._rows: list[dict[str, Array]] = []  # text is kept as places in `_texts`, or -1
-        self._texts: dict[str, Any] = {}
+        self._texts: dict[str, pa.Array] = {}
         self._left_out: list[tuple[Array, ...]] = []  # file, line, id and reason
         self._scales: dict[str, Path] = {}
         self._clashes: set[str] = set()  # keys that two bridges of one file share

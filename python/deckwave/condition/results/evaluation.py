@@ -19,7 +19,9 @@ from deckwave.plots import figure_html
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMAT = ResultFormat("condition evaluate", 1, (SUMMARY, "scores.csv", "calibration.png"))
+FORMAT = ResultFormat(
+    "condition evaluate", 1, (SUMMARY, "scores.csv", "calibration.png"), folders_cover_files=True
+)
 
 
 @dataclass(frozen=True)

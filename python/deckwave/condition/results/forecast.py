@@ -23,7 +23,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TABLES = ("forecast.csv", "ranking.csv", "ranking.xlsx", "network.csv", "left_out.csv", "life.csv")
-FORMAT = ResultFormat("condition forecast", 1, (SUMMARY, *_TABLES, "network.png", "bridges.png", "life.png"))
+FORMAT = ResultFormat(
+    "condition forecast",
+    1,
+    (SUMMARY, *_TABLES, "network.png", "bridges.png", "life.png"),
+    folders_cover_files=True,
+)
 MOST_WORKBOOK_BRIDGES = 30_000
 
 

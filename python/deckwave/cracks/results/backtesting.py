@@ -25,7 +25,9 @@ from deckwave.models.devices import check_cpu_only, check_training_packages
 from deckwave.notices import Notice
 from deckwave.progress import Progress, no_progress
 
-FORMAT = ResultFormat("cracks backtest", 1, (SUMMARY, "backtest.csv", "origins.csv"))
+FORMAT = ResultFormat(
+    "cracks backtest", 1, (SUMMARY, "backtest.csv", "origins.csv"), folders_cover_files=True
+)
 MOST_ORIGINS, LEAST_DAYS_APART, LEAST_DAYS_READ = 16, 7, 15
 USUAL_METHODS, USUAL_HORIZONS = (DEFAULT_METHOD, "linear", "segmented"), ("1mo", "8mo")
 _DAY = pd.Timedelta(days=1)

@@ -19,7 +19,9 @@ from deckwave.plots import figure_html
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMAT = ResultFormat("cracks forecast", 1, (SUMMARY, "forecast.csv", "ranking.csv", "forecast.png"))
+FORMAT = ResultFormat(
+    "cracks forecast", 1, (SUMMARY, "forecast.csv", "ranking.csv", "forecast.png"), folders_cover_files=True
+)
 PANELS_A_PAGE = 6
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from deckwave.echo.repair.quantities import element_states, in_every_unit
 from deckwave.echo.repair.repairs import Repairs
-from deckwave.echo.survey.reading import TABLE_NAMES
+from deckwave.echo.survey.reading import identity_of
 from deckwave.echo.survey.survey import Survey
 from deckwave.echo.verdicts.summary import SCAN_FORMAT_VERSION, ScanSummary
 from deckwave.echo.verdicts.verdicts import Verdicts
@@ -44,9 +44,7 @@ def scan_folder(
     if isinstance(source, Survey):
         also_read = [*also_read, *_records_within(source, folder)]
         source = source.source
-    # A survey is the same one whether it is named by its folder or by the hits.csv there.
-    named = source.parent if source.name.lower() in TABLE_NAMES else source
-    return FORMAT.at(folder, [named], also_read=also_read, replace=replace)
+    return FORMAT.at(folder, [identity_of(source)], also_read=also_read, replace=replace)
 
 
 def _records_within(survey: Survey, folder: Path) -> list[Path]:

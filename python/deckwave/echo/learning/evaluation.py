@@ -21,6 +21,7 @@ from deckwave.echo.measure.measurements import Measurements
 from deckwave.echo.measure.measuring import SurveyLike
 from deckwave.echo.methods.catalogue import DEFAULT_METHOD
 from deckwave.echo.methods.model import ModelMethod
+from deckwave.echo.survey.reading import identity_of
 from deckwave.echo.survey.survey import Survey
 from deckwave.echo.verdicts.metrics import METRICS, agreement
 from deckwave.errors import InputError
@@ -70,7 +71,7 @@ class Evaluation:
         units = " or ".join(sorted({"m" if survey.in_metres else "grid steps" for survey in self._surveys}))
         sheet = draw_comparison(self._mapped, SPLIT_TITLES[self.split], units)
         table = {"comparison.csv": partial(write_csv, self.comparison.round(4).assign(split=self.split))}
-        output = FORMAT.at(folder, (survey.source for survey in self._surveys), replace=replace)
+        output = FORMAT.at(folder, (identity_of(survey.source) for survey in self._surveys), replace=replace)
         return output.save({**table, "maps.png": sheet.savefig} if sheet else table)
 
 

@@ -86,6 +86,11 @@ class ReadOptions:
         return replace(survey, sample_rate_hz=self.sample_rate_hz, channel=self.channel)
 
 
+def identity_of(source: Path) -> Path:
+    """A survey is the same one whether it is named by its folder or by the hits.csv there."""
+    return source.parent if source.name.lower() in TABLE_NAMES else source
+
+
 def read_survey(
     path: str | os.PathLike[str],
     *,

@@ -92,7 +92,7 @@ class Watch:
                 raise InputError("is not a folder; name the folder that the records are saved to")
         with ExitStack() as stack:
             self._output = stack.enter_context(scan_folder(folder, output, replace=replace_other).held())
-            self._output.take_over()
+            self._output.claim_working_files()
             self._state = State(output / STATE_FILE, Survey(folder, folder, pd.DataFrame()), self._settings())
             stack.callback(self._state.close)
             self._live = LiveOutput(self._output, self._warn_once)

@@ -14,7 +14,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypedDict
@@ -43,12 +43,14 @@ class ResultFormat:
     Attributes:
         files: globs of its usual files, so that one in the way is refused before the work and not after it.
         working: globs of what it keeps between runs.
+        folders_cover_files: a folder given as input stands for every file in it.
     """
 
     command: str
     format_version: int
     files: tuple[str, ...]
     working: tuple[str, ...] = ()
+    folders_cover_files: bool = False
 
     def heading(self) -> ResultHeading:
         written_by = f"deckwave {version('deckwave')}"
@@ -105,7 +107,10 @@ class ResultFolder:
             yield HeldFolder(self, earlier)
 
     def is_own(self, record: Record) -> bool:
-        return record.command == self.format.command and record.is_of(self.sources, self.path)
+        is_of_these = record.is_of(
+            self.sources, self.path, folders_cover_files=self.format.folders_cover_files
+        )
+        return record.command == self.format.command and is_of_these
 
     def earlier(self, patterns: Iterable[str]) -> Record | None:
         """Return the record of what is here. Raise if files that fit these globs may not be written."""
@@ -162,12 +167,11 @@ class HeldFolder:
 
     def __init__(self, folder: ResultFolder, earlier: Record | None) -> None:
         self.path = folder.path
+        self.earlier, self.is_another = earlier, bool(earlier and not folder.is_own(earlier))
         self._folder, self._swapping = folder, threading.Lock()
-        self._files = list(earlier.files) if earlier else []
-        self._working = list(folder.format.working)
-        self._is_another = bool(earlier and not folder.is_own(earlier))
-        if earlier:
-            (self._files if self._is_another else self._working).extend(earlier.working)
+        self._files, self._working = list(earlier.files) if earlier else [], list(folder.format.working)
+        left = [pattern for pattern in earlier.working if pattern not in self._working] if earlier else []
+        (self._files if self.is_another else self._working).extend(left)
 
     def save(self, writers: Writers, *, keep: Collection[str] = ()) -> list[Path]:
         """Replace the results with these. Earlier files that fit the globs in `keep` stay."""
@@ -178,7 +182,7 @@ class HeldFolder:
                     (draft := Path(scratch, name)).parent.mkdir(parents=True, exist_ok=True)
                     write(draft)
             with self._swapping:
-                kept = [pattern for pattern in self._files if pattern in keep and not self._is_another]
+                kept = [pattern for pattern in self._files if pattern in keep and not self.is_another]
                 self._clear([*kept, *names], kept)
                 for name in sorted(writers, key=lambda name: name == SUMMARY):
                     with writing(self.path / name):
@@ -187,18 +191,21 @@ class HeldFolder:
                 self._record([*kept, *names], finished=True)
         return [self.path / name for name in writers]
 
-    def take_over(self) -> None:
-        """Clear another's results now, for a command that keeps working files here before it has any of its own."""
-        if self._is_another or not self._files:
-            with writing(self.path):
-                self._clear([], [])
+    def claim_working_files(self) -> None:
+        """For a command that keeps files here before it has results. Earlier results stay as they are."""
+        with writing(self.path):
+            if earlier := self.earlier:
+                self._write(replace(earlier, working=list(dict.fromkeys([*earlier.working, *self._working]))))
+            else:
                 self._record([], finished=False)
 
     def begin(self) -> None:
         """Mark the folder unfinished, for a command that puts the files of its format in place itself."""
         files = self._folder.format.files
+        kept = [] if self.is_another else [pattern for pattern in files if pattern != SUMMARY]
         with writing(self.path):
-            self._clear(files, [pattern for pattern in files if pattern != SUMMARY])
+            self._clear(files, kept)
+            self._record(files, finished=False)
 
     def _clear(self, coming: Iterable[str], kept: Iterable[str]) -> None:
         going = matching(self.path, self._files) - matching(self.path, kept)
@@ -211,14 +218,15 @@ class HeldFolder:
         )[::-1]:
             with suppress(OSError):  # only an empty one goes
                 (self.path / parent).rmdir()
-        self._is_another = False
+        self.is_another = False
 
     def _record(self, files: Iterable[str], *, finished: bool) -> None:
         self._files = list(dict.fromkeys(files))
         # Until another's files are gone, a run after a kill must not take them for its own.
-        command = "(being replaced)" if self._is_another else self._folder.format.command
+        command = "(being replaced)" if self.is_another else self._folder.format.command
         sources = [str(source.resolve()) for source in self._folder.sources]
-        working = list(dict.fromkeys(self._working))
-        draft = self.path / DRAFTS_FOLDER / RECORD_FILE
-        Record(command, sources, self._files, working, finished, str(self.path.resolve())).write(draft)
+        self._write(Record(command, sources, self._files, self._working, finished, str(self.path.resolve())))
+
+    def _write(self, record: Record) -> None:
+        record.write(draft := self.path / DRAFTS_FOLDER / RECORD_FILE)
         draft.replace(self.path / RECORD_FILE)

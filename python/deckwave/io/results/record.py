@@ -39,27 +39,30 @@ class Record:
     def write(self, path: Path) -> None:
         write_json({"format_version": RECORD_FORMAT_VERSION, **asdict(self)}, path)
 
-    def is_of(self, sources: Sequence[Path], folder: Path) -> bool:
+    def is_of(self, sources: Sequence[Path], folder: Path, *, folders_cover_files: bool = False) -> bool:
         """Return whether results of these sources take in all the recorded ones that still exist."""
         if self.sources is None or not (self.sources or sources):
             return True
         given = {source.resolve() for source in sources}
-        omitted = [name for name in self.sources if not self._is_among(name, given, folder)]
-        still_there = any(Path(name).exists() for name in omitted)
-        return len(omitted) < len(self.sources) and not still_there
+        omitted = []
+        for recorded in map(Path, self.sources):
+            places = self._places(recorded, given, folder)
+            if folders_cover_files:  # and a zip its members
+                places += [next(filter(Path.exists, place.parents)) for place in places if not place.is_dir()]
+            if given.isdisjoint(places):
+                omitted.append(recorded)
+        return len(omitted) < len(self.sources) and not any(map(Path.exists, omitted))
 
-    def _is_among(self, name: str, given: set[Path], folder: Path) -> bool:
-        recorded = Path(name)
-        if not recorded.is_absolute():  # as it was typed, in a working directory that is not known
-            tail = tuple(part for part in recorded.parts if part != "..")
-            if any(path.parts[len(path.parts) - len(tail) :] == tail for path in given):
-                return True
+    def _places(self, recorded: Path, given: set[Path], folder: Path) -> list[Path]:
+        """Return where a recorded source may be now."""
         places = [recorded.resolve()]
-        if self.folder and PurePath(self.folder).anchor == recorded.anchor:  # moved along with its results
-            places.append((folder.resolve() / os.path.relpath(recorded, self.folder)).resolve())
-        # A file is covered by its folder, and a member by its zip.
-        holders = [next(filter(Path.exists, place.parents)) for place in places if not place.is_dir()]
-        return not given.isdisjoint([*places, *holders])
+        if recorded.is_absolute():
+            if PurePath(self.folder).anchor == recorded.anchor:  # moved along with its results
+                places.append((folder.resolve() / os.path.relpath(recorded, self.folder)).resolve())
+        elif not recorded.exists():  # typed in another working directory
+            tail = tuple(part for part in recorded.parts if part != "..")
+            places += [path for path in given if path.parts[-len(tail) :] == tail]
+        return places
 
 
 def matching(folder: Path, patterns: Iterable[str]) -> set[Path]:

@@ -37,8 +37,12 @@ class Recognised(NamedTuple):
 
 
 def recognise(folder: Path) -> Recognised | None:
-    found = _by_summary(folder) or _by_other_files(folder)
-    return found._replace(files=[*found.files, f"{_DRAFTS}.*"]) if found else None
+    main, other = _by_summary(folder), _by_other_files(folder)
+    if not (found := main or other):
+        return None
+    # An evaluation or a comparison could share a folder. It stays until the folder's results are replaced.
+    beside = other.files if other and other.command != found.command else []
+    return found._replace(files=[*found.files, f"{_DRAFTS}.*"], working=[*found.working, *beside])
 
 
 def _by_summary(folder: Path) -> Recognised | None:

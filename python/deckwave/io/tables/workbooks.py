@@ -4,10 +4,13 @@ import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from deckwave.errors import InputError
 from deckwave.io import archives, files, limits
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 MAX_BYTES = 256 << 20
@@ -16,7 +19,7 @@ MAX_CELLS = 1 << 24
 _FILLED_CELL = re.compile(rb"<(?:\w+:)?c\s[^<>]*?\br=[\"']([A-Za-z]{1,7})(\d{1,10})[\"'][^<>]*(?<!/)>")
 
 
-def sheets(path: Path) -> dict[str, Any]:
+def sheets(path: Path) -> dict[str, "CalamineSheet"]:
     """Return each sheet that is not empty, for `rows`."""
     from python_calamine import CalamineWorkbook
 

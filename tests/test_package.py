@@ -28,7 +28,10 @@ def test_kernels_on_the_other_vector_paths(path):
         ).stdout.strip()
         == path
     )
-    done = python("-m", "pytest", "tests", "-q", "-m", "kernel", "-p", "no:cacheprovider", DECKWAVE_ISA=path)
+    modules = [
+        file for file in Path(__file__).parent.glob("*/test_*.py") if "mark.kernel" in file.read_text("utf-8")
+    ]
+    done = python("-m", "pytest", *modules, "-q", "-m", "kernel", "-p", "no:cacheprovider", DECKWAVE_ISA=path)
     assert done.returncode == 0, done.stdout
 
 

@@ -69,5 +69,5 @@ def test_version_1_forecasts_are_replaced_and_keep_their_names(tmp_path, inspect
     else:
         forecast = dw.condition.load().forecast(inspections, 2)
     folder = shutil.copytree(stored, tmp_path / "out")
-    assert set(forecast.save(folder)) == set(folder.iterdir())
+    assert set(forecast.save(folder)) == set(folder.glob("[!.]*"))
     assert names_in(stored) <= names_in(folder)

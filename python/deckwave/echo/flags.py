@@ -31,6 +31,7 @@ class Flag(IntFlag):
     LOUD = 1 << 10
     NO_REFERENCE = 1 << 11
     DOUBTFUL_REFERENCE = 1 << 12
+    UNDECIDED = 1 << 13
     # Those that need a whole survey count down from the highest.
     UNREADABLE = 1 << 31
     DUPLICATE = 1 << 30

@@ -100,7 +100,8 @@ class RelativeMethod(ModelMethod):
 
         # Against a reference that may be delaminated itself, nothing is confidently sound.
         doubtful = flagged(compared.found["flags"], Flag.DOUBTFUL_REFERENCE) & (p_defect < self.threshold)
-        p_defect[doubtful] = 0.9 * self.threshold + 0.1 * p_defect[doubtful]
+        p_defect[doubtful] = np.nan
+        compared.found["flags"][doubtful] |= np.uint32(Flag.UNDECIDED)
         p_high[doubtful | by_physics], p_low[by_physics] = 1, 0
         return p_defect, p_low, p_high
 

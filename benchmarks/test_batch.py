@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from benchmarks import peers
 from benchmarks.data import RATE_HZ, long_record
 from deckwave.batch import scan_archive
-from deckwave.echo.simulation import lvm_header
+from deckwave.echo.simulation.survey import lvm_header
 
 LVM_FILES, NPY_FILES, DISTINCT = 240, 2400, 8
 

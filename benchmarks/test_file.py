@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 import deckwave as dw
 from benchmarks import peers
 from benchmarks.data import RATE_HZ, long_record
-from deckwave.echo.simulation import lvm_header
+from deckwave.echo.simulation.survey import lvm_header
 from deckwave.models.export import Trained, rbf_svm_graph, serialise
 from deckwave.models.file import ModelFile
 from deckwave.models.runtime import OnnxRunner

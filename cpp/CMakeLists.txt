@@ -56,6 +56,7 @@ target_compile_definitions(deckwave_core PRIVATE ${kernel_definitions})
 deckwave_layer(dsp deckwave_core)
 deckwave_layer(model deckwave_core)
 deckwave_layer(trend deckwave_core)
+deckwave_layer(waves deckwave_core)
 deckwave_layer(engine deckwave_dsp deckwave_model)
 
 if(DECKWAVE_ONNXRUNTIME)

@@ -34,4 +34,5 @@ PYBIND11_MODULE(_core, module) {
   dkw::bind_engine(module);
   dkw::bind_stream(module);
   dkw::bind_trend(module);
+  dkw::bind_waves(module);
 }

@@ -22,6 +22,7 @@ void bind_wavelet(py::module_& module);
 void bind_engine(py::module_& module);
 void bind_stream(py::module_& module);
 void bind_trend(py::module_& module);
+void bind_waves(py::module_& module);
 
 // One record, or a 2-D batch, viewed in place. Only other number types are converted.
 class Rows {

@@ -20,6 +20,16 @@ def features(
 def peak_frequency(
     samples: ArrayLike, rate_hz: float, low_hz: float, high_hz: float, threads: int, /
 ) -> Any: ...
+def strike_plate(
+    radii: ArrayLike,
+    viscosity: ArrayLike,
+    inner: ArrayLike,
+    outer: ArrayLike,
+    inner_rings: int,
+    rings: ArrayLike,
+    steps: int,
+    /,
+) -> NDArray[np.float32]: ...
 def segment(
     kind: type[_Row],
     t: NDArray[np.float64],

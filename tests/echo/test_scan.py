@@ -10,7 +10,7 @@ import pytest
 
 import deckwave as dw
 from deckwave.echo.export.scan_files import FILES
-from deckwave.echo.simulation import lvm_header
+from deckwave.echo.simulation.survey import lvm_header
 from deckwave.io.results.record import RECORD_FILE, read_record
 from tests.echo.hits import ring, write_survey
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import deckwave as dw
-from deckwave.echo.simulation import FORMATS
+from deckwave.echo.simulation.survey import FORMATS
 
 
 def test_hits_ring_as_their_deck_would(simulated):

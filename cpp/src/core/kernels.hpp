@@ -51,6 +51,26 @@ struct RunsView {
   std::size_t stride;
 };
 
+// A row of a plate's cells: its stresses from its motion, and what they add to its rates in one step.
+struct PlateRow {
+  float radial_by_spread, radial_by_stretch, normal_by_spread, normal_by_stretch;
+  float shear_by_slide, shear_by_tilt;  // on the plane below
+  float push_by_shear, lift_by_shear, lift_by_normal;
+};
+
+// Radial motion is that of a cell's outer face, times its radius; vertical motion is that of its top.
+enum PlateField : std::size_t { kRadial, kRadialRate, kVertical, kVerticalRate, kPlateFields };
+
+// Columns are rings. The first kMaxLanes are spare, and so are as many after the last.
+struct PlateView {
+  std::size_t rows, stride;
+  std::size_t crack_tip, absorber;  // the first columns of `outer_rows` and of viscosity, at whole vectors
+  const PlateRow *inner_rows, *outer_rows;
+  const float *per_area, *radius_per_gap, *viscosity;
+  float* motion;          // for each row and a spare one, `stride` values of each field
+  float *normal, *shear;  // working rows
+};
+
 struct Kernels {
   const char* name;
   std::size_t float_lanes, double_lanes;
@@ -103,6 +123,9 @@ struct Kernels {
   double (*reached_by)(const double* values, std::size_t count, std::size_t rank);
   // `count` if there is none.
   std::size_t (*first_above)(const double* values, std::size_t count, double bar);
+
+  // One time step of the columns before `reached`, a multiple of kMaxLanes.
+  void (*step_plate)(const PlateView& plate, std::size_t reached);
 };
 
 }  // namespace dkw

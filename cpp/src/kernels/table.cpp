@@ -1,6 +1,7 @@
 // Compiled once for each instruction set, with DKW_ISA and DKW_VECTOR_BYTES set by the build.
 #include "kernels/bounds.hpp"
 #include "kernels/merge.hpp"
+#include "kernels/plate.hpp"
 #include "kernels/rbf.hpp"
 #include "kernels/reach.hpp"
 #include "kernels/samples.hpp"
@@ -43,6 +44,7 @@ const Kernels DKW_TABLE(DKW_ISA) = {
     .merge_pairs = merge_pairs,
     .reached_by = reached_by,
     .first_above = first_above,
+    .step_plate = step_plate,
 };
 
 }  // namespace dkw

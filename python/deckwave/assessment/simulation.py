@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from deckwave import cracks, echo
-from deckwave.echo.simulation import Delamination
+from deckwave.echo.simulation.survey import Delamination
 from deckwave.io.results import ResultFormat, Writers
 from deckwave.io.tables.writing import write_csv
 

@@ -12,7 +12,8 @@ from deckwave.echo.measure.wave_speed import wave_speed_from_arrivals, wave_spee
 from deckwave.echo.methods.protocol import Method
 from deckwave.echo.repair.patches import RepairPlan
 from deckwave.echo.scan import Scan
-from deckwave.echo.simulation import simulate
+from deckwave.echo.simulation.hit import simulate_hit
+from deckwave.echo.simulation.survey import simulate
 from deckwave.echo.stream import Stream, StreamHit
 from deckwave.echo.verdicts.odds import Odds
 from deckwave.echo.verdicts.reference import Reference
@@ -36,6 +37,7 @@ __all__ = [
     "labelled_inputs",
     "load",
     "simulate",
+    "simulate_hit",
     "train",
     "wave_speed_from_arrivals",
     "wave_speed_from_thickness",

@@ -1,0 +1,1 @@
+"""Elastic waves in a struck plate, and surveys made of them."""

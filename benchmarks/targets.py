@@ -66,6 +66,7 @@ TARGETS = [
     Target("svm graph", "SVMClassifier", faster_by=8),
     Target("svm graph", "SVMClassifier", ours="core"),
     Target("import", "numpy", time_at_most=1.5),
+    Target("waves, 30 x 380 cells", "prototype", faster_by=3),
     Target("crack fit, 2 years", "statsmodels", faster_by=10),
     Target("crack fit, 2 years", "statsmodels", ours="whole fit"),
     Target("condition forecast, 20 years", "62,000 bridges", time_at_most=10, ours="620,000 bridges"),

@@ -36,20 +36,22 @@ class RowSweep {
       store(plate_.normal + i, normal);
       store(plate_.shear + i, shear_below);
 
-      V lift = row.lift_by_shear * shear_above;
+      V lift = row.lift_by_shear * (shear_above - inner(last_shear_, shear_above));
       if constexpr (kAbsorbs) {
         const V viscosity = load<V>(plate_.viscosity + i);
         radial += viscosity * per_area * (q_rate - inner(last_q_rate_, q_rate));
-        lift += viscosity * per_gap * (load<V>(field(kVerticalRate) + i + 1) - w_rate);
+        const V drag = viscosity * per_gap * (load<V>(field(kVerticalRate) + i + 1) - w_rate);
+        lift += drag - inner(last_drag_, drag);
+        last_drag_ = drag;
       }
-      const V new_w_rate =
-          w_rate + row.lift_by_normal * (normal - normal_above) + per_area * (lift - inner(last_lift_, lift));
+      const V new_w_rate = w_rate + row.lift_by_normal * (normal - normal_above) + per_area * lift;
       store(field(kVerticalRate) + i, new_w_rate);
       store(field(kVertical) + i, w + new_w_rate);
 
       finish(i, radial);
       pending_q_rate_ = q_rate + row.push_by_shear * (shear_below - shear_above);
-      last_q_ = q, last_q_rate_ = q_rate, last_radial_ = radial, last_lift_ = lift, last_per_gap_ = per_gap;
+      last_q_ = q, last_q_rate_ = q_rate, last_radial_ = radial, last_shear_ = shear_above;
+      last_per_gap_ = per_gap;
     }
   }
 
@@ -71,7 +73,8 @@ class RowSweep {
 
   const PlateView plate_;
   float *const row_, *const below_;
-  V last_q_{}, last_q_rate_{}, last_radial_{}, last_lift_{}, last_per_gap_{}, pending_q_rate_{};
+  V last_q_{}, last_q_rate_{}, last_radial_{}, last_shear_{}, last_drag_{}, last_per_gap_{},
+      pending_q_rate_{};
 };
 
 DKW_FLATTEN void step_plate(const PlateView& plate, size_t reached) {

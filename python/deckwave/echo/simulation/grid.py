@@ -22,7 +22,7 @@ _STABLE_SHARE = 0.96
 
 # Past the clear ground the rings widen, so that few reach far enough to take in the longest flexural waves.
 _CLEAR_THICKNESSES = 4.0
-_ABSORBER_THICKNESSES = 80.0
+_ABSORBER_REACH = 7.0  # flexural waves spread as the square root of time; this is in that of crossings
 _WIDENING = 0.02
 # Each wave must die before the rings grow too wide for it, so viscosity grows with their width.
 _VISCOSITY = 0.08  # in ring widths, times the P-wave speed
@@ -35,7 +35,6 @@ class Grid:
 
     ring_m: float
     step_s: float
-    highest_hz: float
     radii: Values
     viscosity: Values
     inner: Values
@@ -101,7 +100,13 @@ def _highest_squared(table: Values, widths: Values) -> Values:
     return np.asarray(np.maximum(radial.max(1), vertical.max(1)))
 
 
-def make_grid(plate: Plate, cells: int, offsets_m: Values) -> Grid:
+def highest_hz(plate: Plate, cells: int) -> float:
+    """The frequency at which a shear wave spans only four cells."""
+    fastest_m_s = max(layer.wave_speed_m_s for layer in plate.layers)
+    return math.sqrt(plate.shear_share) * fastest_m_s * cells / (4 * plate.thickness_m)
+
+
+def make_grid(plate: Plate, cells: int, offsets_m: Values, duration_s: float) -> Grid:
     """`cells` span the plate's thickness; thin leaves, slow layers and near sensors get smaller ones."""
     concrete, crack = plate.concrete, plate.crack
     speeds_m_s = [layer.wave_speed_m_s for layer in plate.layers]
@@ -124,7 +129,10 @@ def make_grid(plate: Plate, cells: int, offsets_m: Values) -> Grid:
 
     thickness = plate.thickness_m / ring_m
     clear = math.ceil(max(tip_m, offsets_m.max()) / ring_m + _CLEAR_THICKNESSES * thickness)
-    absorbing = math.ceil(math.asinh(_ABSORBER_THICKNESSES * thickness * _WIDENING) / _WIDENING)
+    crossings = duration_s * max(speeds_m_s) / plate.thickness_m
+    absorbing = math.ceil(
+        math.asinh(_ABSORBER_REACH * math.sqrt(crossings) * thickness * _WIDENING) / _WIDENING
+    )
     beyond = np.sinh(_WIDENING * np.arange(absorbing + 1)) / _WIDENING
     widths = np.diff(beyond)
     highest = max(_highest_squared(table, np.ones(1))[0] for table in (inner, outer))
@@ -141,7 +149,6 @@ def make_grid(plate: Plate, cells: int, offsets_m: Values) -> Grid:
     return Grid(
         ring_m=ring_m,
         step_s=step * ring_m / concrete.wave_speed_m_s,
-        highest_hz=math.sqrt(plate.shear_share) * max(speeds_m_s) / (4 * cell_m),
         radii=np.concatenate([np.arange(1, clear), clear + beyond]),
         viscosity=np.pad(viscosity, (clear, 0)),
         inner=inner * in_steps,

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deckwave import _core
-from deckwave.echo.simulation.grid import Grid, Values, make_grid
+from deckwave.echo.simulation.grid import Grid, Values, highest_hz, make_grid
 from deckwave.echo.simulation.plate import Plate
 from deckwave.errors import InputError
 
@@ -132,8 +132,7 @@ def strike(
     plate: Plate, offsets_m: Values, *, cells: int, rate_hz: float, duration_s: float, quality: float
 ) -> Response:
     """Run the waves for records of `duration_s`, or until damping of `quality` would have stilled them."""
-    grid = make_grid(plate, cells, offsets_m)
-    band_hz = min(rate_hz / 2, grid.highest_hz)
+    band_hz = min(rate_hz / 2, highest_hz(plate, cells))
     stated_hz = plate.concrete.wave_speed_m_s / (2 * plate.concrete.thickness_m)
     settled_s = _SETTLED_CROSSINGS * (plate.thickness_m + offsets_m.max()) / plate.shear_speed_m_s
     ringing_s = max(settled_s, _RUNG_OUT * quality / (math.pi * plate.lowest_resonance_hz))
@@ -141,6 +140,7 @@ def strike(
     haste = abs(_modulus(np.array(2j * math.pi * band_hz), quality, stated_hz)) ** 0.5 * (1 + 1 / quality)
     guard_s = _GUARD_CYCLES / band_hz
     run_s = min(duration_s * max(1, float(haste)), ringing_s) + 2 * guard_s
+    grid = make_grid(plate, cells, offsets_m, run_s)
     steps = math.ceil(run_s / grid.step_s)
 
     rings, weights = _sensors(grid, offsets_m)

@@ -47,6 +47,8 @@ def test_only_a_whole_interval_outside_the_band_disagrees(rating, low, share, hi
 
 
 LITTLE = {"share": 0.0, "interval": (0.0, 0.01)}
+NO_REFERENCE = {"has_sound_reference": False}
+UNDECIDED = NO_REFERENCE | {"share": None, "interval": (0.0, 1.0), "undecided_share": 1.0}
 
 
 @pytest.mark.parametrize(
@@ -54,8 +56,10 @@ LITTLE = {"share": 0.0, "interval": (0.0, 0.01)}
     [
         ({"interval": None}, rated(7), UNCLEAR, "only the default method"),
         ({}, rated(7, scale="A-E"), UNCLEAR, "grades A to E"),
-        ({"has_sound_reference": False}, rated(7), WORSE, "no sound concrete was found"),
-        (LITTLE | {"has_sound_reference": False}, rated(4), UNCLEAR, "no sound concrete was found"),
+        (NO_REFERENCE | {"undecided_share": 0.04}, rated(7), WORSE, "no sound concrete was found"),
+        (UNDECIDED, rated(4), UNCLEAR, "no sound concrete was found"),
+        (NO_REFERENCE | LITTLE, rated(4), BETTER, "also weighs cracks"),
+        ({"share": 0.0, "interval": (0.0, 0.06), "undecided_share": 0.05}, rated(7), UNCLEAR, "not decided"),
         ({"has_overlay": True}, rated(7), UNCLEAR, "overlay"),
         ({"date": None}, rated(7), WORSE, "no `date`"),
         ({}, rated({2021: 7}), WORSE, "3 years older than the survey"),
@@ -86,7 +90,7 @@ def test_work_before_the_survey_raises_no_doubt():
         (LITTLE, 112, True),
         (LITTLE, None, True),
         (LITTLE, 90, True),  # larger than the deck
-        (LITTLE | {"scored_area_m2": None}, 100, True),
+        (LITTLE | {"tested_area_m2": None}, 100, True),
         ({}, 740, False),  # 15% of the surveyed ground is still over 2% of the deck
         ({}, 760, True),
     ],
@@ -129,7 +133,8 @@ def test_an_active_crack_disagrees_with_a_good_rating(gauges, condition, outcome
         ({"gone": 20.0, "unchanged": 1.0}, {}, "cannot tell"),
         ({"new": 30.0, "gone": 5.0, "unchanged": 1.0}, {}, "cannot tell"),
         ({"new": 9.0}, {"method": "paper-svm"}, "cannot tell"),
-        ({}, {"has_sound_reference": False}, "cannot tell"),
+        ({"undecided_m2": 2.0}, {}, "cannot tell"),
+        ({"undecided_m2": 1.9}, NO_REFERENCE, "no clear growth"),
     ],
 )
 def test_growth_must_stand_clear_of_the_scatter(areas_m2, later, verdict):
@@ -192,10 +197,11 @@ def test_a_sound_bridge_and_a_replaced_survey_list_nothing():
     assert [one["outcome"] for one in found["against_rating"]] == [NO_CONFLICT]
 
 
-def test_nothing_found_without_a_sound_reference_is_not_an_all_clear():
-    scans = [survey(**LITTLE, has_sound_reference=False)]
-    assert listed("title", scans)[0].startswith("Survey again")
-    assert "all of it may be delaminated" in answer("delamination", scans)
+def test_undecided_ground_is_not_an_all_clear():
+    scans = [survey(0.2), survey(**UNDECIDED, label="survey 2")]
+    assert listed("title", scans)[0].startswith("Settle the ground that was not decided: survey 2")
+    assert "may all be delaminated" in answer("delamination", scans)
+    assert listed("title", [survey(**LITTLE, **NO_REFERENCE)]) == []
 
 
 def test_old_records_say_so():

@@ -3,11 +3,12 @@ import shutil
 from pathlib import Path
 
 import pyarrow.parquet as pq
+import pandas as pd
 import pytest
 
 import deckwave as dw
 from deckwave.batch import scan_archive
-from deckwave.batch.results import read_part_summary
+from deckwave.batch.results import read_part_summary, write_part
 from deckwave.batch.storage import read_measurements
 from deckwave.io.waveforms import registry
 from tests.batch.archives import assert_equals_scans, hits, named_folder, read_hits, save
@@ -142,6 +143,16 @@ def test_two_runs_cannot_share_an_output(archive, output):
 
     assert scan_archive(archive, output, progress=second_run).summary["hits"] == 20
     assert refusals
+
+
+def test_verdicts_from_before_hits_could_be_undecided_are_not_reused(archive, output):
+    named_folder(archive)
+    (path,) = scan_archive(archive, output).shards
+    summary = read_part_summary(path)
+    del summary["undecided"]
+    write_part(pd.read_parquet(path).assign(verdict="stale"), summary, path)
+    assert scan_archive(archive, output).summary["files"]["read"] == 0
+    assert "stale" not in set(read_hits(output)["verdict"])
 
 
 def test_version_1_files(archive, output):

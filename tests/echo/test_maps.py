@@ -7,18 +7,13 @@ from matplotlib.colors import to_rgba
 
 from deckwave.echo.export import maps
 
-SUMMARY = {
-    "model": {"method": "rule", "threshold": 0.5},
-    "hits": 4,
-    "unscored": 1,
-    "defect_fraction": 1 / 3,
-    "warnings": [],
-    "coordinates": "metres",
-}
+SUMMARY = {"model": {"method": "rule", "threshold": 0.5}, "warnings": [], "coordinates": "metres"}
 
 
 def draw(**columns):
     hits = pd.DataFrame({"deck": "a", "grid": "1", "p_defect": 0.0, "label": "", **columns})
+    verdict = np.select([hits["p_defect"].isna(), hits["p_defect"] > 0.5], ["unscored", "defect"], "sound")
+    hits = hits.assign(verdict=verdict)
     return maps.draw_scan(hits, SUMMARY)
 
 

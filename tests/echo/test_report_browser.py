@@ -13,6 +13,7 @@ from deckwave.echo.export.report.page import render
 from deckwave.echo.repair.repairs import repairs_of
 from deckwave.units import UNITS
 from tests.echo.hits import ring, write_survey
+from tests.echo.pictures import marked_scan
 
 pytestmark = pytest.mark.needs("chromium")
 PATIENCE_MS = 120_000
@@ -249,3 +250,15 @@ def test_any_shape_of_survey(opened, tmp_path, shape, method):
         expect(page.locator("#hit-number")).to_have_value("1")
     if shape == "turned":
         assert [plotted(page, f"{line}-scan", "data[0].z.length") for line in ("row", "column")] == [6, 5]
+
+
+@pytest.mark.parametrize(
+    ("stated", "depth"),
+    [
+        ({"thickness_m": 0.2}, "140 mm (90% range 130 to 150)"),
+        ({}, "70% of the thickness (90% range 65 to 75)"),
+    ],
+)
+def test_a_hits_panel_has_its_depth_and_kind(opened, tmp_path, stated, depth):
+    facts = opened(marked_scan(tmp_path, "77.", "77.", **stated)).locator("#hit-facts")
+    expect(facts).to_contain_text(f"Kind of defectdeepDepth{depth}")

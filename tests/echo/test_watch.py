@@ -118,6 +118,19 @@ def test_each_file_is_read_and_told_once_across_restarts(site, sources, reads):
     site.assert_equals_scan()
 
 
+def test_a_hit_told_as_sound_is_taken_back_when_later_hits_leave_it_undecided(site, echo_data):
+    hits = pd.read_csv(echo_data / "sdnet2021" / "hits.csv").query("grid == '4B'")
+    records = np.load(echo_data / "sdnet2021" / hits["file"].iloc[0])
+    site.start(sample_rate_hz=float(hits["sample_rate_hz"].iloc[0]))
+    for name, some in (("first.npy", records[:10]), ("later.npy", records[10:])):
+        np.save(site.folder / name, some)
+        assert name in site.wait()
+    sound = {told["record"] for told in site.told[:10] if told["verdict"] == "sound"}
+    taken_back = {told["record"] for told in site.updates if "undecided" in told["flags"]}
+    assert sound
+    assert sound <= taken_back
+
+
 def test_a_growing_file_is_not_read(site, sources, reads):
     content = text(sources[0])
     for stop in range(4000, len(content), 4000):

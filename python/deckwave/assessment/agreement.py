@@ -33,12 +33,14 @@ def _outcome(survey: SurveyFacts, least: float, most: float) -> tuple[str, list[
     low, high = survey["share_interval"]
     if low > most:
         return UNCLEAR if survey["has_overlay"] else WORSE, []
-    if not survey["has_sound_reference"]:
+    if survey["share"] is None:
         return UNCLEAR, []
     if high < least:
         sentence = "a rating also weighs cracks, spalls and the underside, which impact echo does not measure"
         return BETTER, [Notice(sentence, "other_damage")]
-    if not least <= survey["share"] <= most:
+    if survey["undecided_share"] and survey["share"] + survey["undecided_share"] > most:
+        sentence = "the ground that was not decided could take the share above that band"
+    elif not least <= survey["share"] <= most:
         sentence = "the measured share is outside that band, but its interval reaches into it"
     elif high > most + _WIDE:
         sentence = "the measured share is inside that band, but its interval reaches far above it"
@@ -47,15 +49,15 @@ def _outcome(survey: SurveyFacts, least: float, most: float) -> tuple[str, list[
     return UNCLEAR, [Notice(sentence, "wide_interval")]
 
 
-def _coverage(scored_m2: float | None, deck_m2: float | None, units: Units) -> tuple[float, Notice]:
-    """Return the share of the deck that was scored, or 0 if that is not known, and the same in words."""
-    if not scored_m2 or not deck_m2:
-        key = "deck_area" if scored_m2 else "spacing"
+def _coverage(tested_m2: float | None, deck_m2: float | None, units: Units) -> tuple[float, Notice]:
+    """Return the share of the deck that was tested, or 0 if that is not known, and the same in words."""
+    if not tested_m2 or not deck_m2:
+        key = "deck_area" if tested_m2 else "spacing"
         return 0, Notice(f"how much of the deck was surveyed is unknown; give `{key}`", "coverage_unknown")
     deck = wording.area(deck_m2, units)
-    if scored_m2 > _MOST_OVERLAP * deck_m2:
+    if tested_m2 > _MOST_OVERLAP * deck_m2:
         return 0, Notice(f"the survey is larger than the deck, which is {deck}; check both", "deck_too_small")
-    covered = min(scored_m2 / deck_m2, 1)
+    covered = min(tested_m2 / deck_m2, 1)
     return covered, Notice(f"the survey covers {chance(covered)} of the deck's {deck}", "coverage")
 
 
@@ -88,7 +90,7 @@ def _survey_check(
     else:
         notices.append(Notice("the survey has no `date`, so it may be years from the rating", "undated"))
 
-    covered, coverage = _coverage(survey["scored_area_m2"], deck_m2, units)
+    covered, coverage = _coverage(survey["tested_area_m2"], deck_m2, units)
     if covered:
         evidence.append(coverage)
     else:

@@ -12,11 +12,6 @@ from deckwave.notices import Notice
 from deckwave.phrases import counted
 
 USUAL_INSPECTION_YEARS = 2
-NO_REFERENCE = Notice(
-    "no sound concrete was found to compare with, so all of it may be delaminated; "
-    "test a sound area and give it as `reference`",
-    "no_reference",
-)
 NOT_FOUND_AGAIN = Notice(
     "the next survey misses most of this: it was repaired, or that is other ground and needs a `location`",
     "not_found_again",
@@ -69,8 +64,25 @@ def work_since(day: str | None, condition: ConditionFacts | None) -> list[Notice
     return []
 
 
+def about_undecided(survey: SurveyFacts) -> list[Notice]:
+    if not survey["undecided_share"]:
+        return []
+    if not survey["has_sound_reference"]:
+        cause = "no sound concrete was found to compare with"
+        remedy = "state `thickness` and `wave_speed`, test a sound area and give it as `reference`, or "
+    elif survey["undecided"]:
+        cause, remedy = "some hits could not be told either way", "state `thickness` and `wave_speed`, or "
+    else:
+        cause, remedy = "some records could not be used", "hit those points again, or "
+    sentence = (
+        f"{cause}, so the ground that was not decided may all be delaminated; "
+        f"{remedy}core or chain drag it and give the `findings`"
+    )
+    return [Notice(sentence, "undecided" if survey["has_sound_reference"] else "no_reference")]
+
+
 def about_survey(survey: SurveyFacts, condition: ConditionFacts | None) -> list[Notice]:
-    notices = [] if survey["has_sound_reference"] else [NO_REFERENCE]
+    notices = about_undecided(survey)
     if survey["has_overlay"]:
         notices.append(Notice("the deck has an overlay, whose debonding sounds like delamination", "overlay"))
     if survey["not_found_again"]:

@@ -21,7 +21,7 @@ RULES = {
     "delamination-grown": "Delamination has grown between the last two surveys of the same ground.",
     "near-limit": "A crack has been past its limit, or is more likely than not to pass it within its horizon.",
     "crack-opening": "A crack is growing, or opened in a step in its last year of readings.",
-    "delaminated": "A survey finds delamination, or has no sound concrete to compare with.",
+    "delaminated": "A survey finds delamination, or leaves ground undecided.",
     "turning-poor": "As maintained, the deck is more likely than not to turn poor within the outlook.",
     "better-than-rated": "A survey finds less delamination than the rating implies.",
 }
@@ -65,19 +65,28 @@ def _crack_item(crack: caveats.Crack, condition: ConditionFacts | None) -> Item 
 
 
 def _delamination_item(survey: SurveyFacts, condition: ConditionFacts | None, units: Units) -> Item:
-    if not survey["has_sound_reference"]:
-        action = "Survey again with a sound reference"
+    if not survey["share"]:
+        action = "Settle the ground that was not decided"
     elif survey["patches"]:
         action = f"Sound or core {counted(survey['patches'], 'patch', 'patches')}"
     else:
         action = "Sound or core the test points that read as delaminated"
+    if survey["share"] and survey["undecided_share"]:
+        action += ", and the ground that was not decided"
     evidence = [wording.delaminated(survey, units)]
     evidence += [wording.patch_place(patch, survey, units) for patch in survey["largest_patches"]]
     notices = caveats.about_survey(survey, condition)
-    if survey["share"] and survey["share_interval"] and survey["share_interval"][0] < 0.005:
+    # With much undecided, the low end is near none however sure the defects are.
+    almost_none = 0.005 * (1 - survey["undecided_share"])
+    if survey["share"] and survey["share_interval"] and survey["share_interval"][0] < almost_none:
         sentence = "the interval reaches down to almost none, so these may be false alarms"
         notices.append(Notice(sentence, "may_be_false_alarms"))
     return _item("delaminated", "surveys", f"{action}: {wording.dated(survey)}", evidence, notices)
+
+
+def _most_at_stake(survey: SurveyFacts) -> float:
+    """The share that was not shown to be sound."""
+    return (survey["share"] or 0) + survey["undecided_share"]
 
 
 def _survey_items(facts: Summary, checks: list[Check], units: Units) -> Iterator[Item]:
@@ -94,8 +103,8 @@ def _survey_items(facts: Summary, checks: list[Check], units: Units) -> Iterator
             notices = caveats.about_survey(current[change["later_survey"]], facts["condition"])
             notices += caveats.see_also(change["warnings"], "comparison")
             yield _item("delamination-grown", "growth", title, evidence, notices)
-    for survey in sorted(current.values(), key=lambda survey: -survey["share"]):
-        if survey["share"] or not survey["has_sound_reference"]:
+    for survey in sorted(current.values(), key=_most_at_stake, reverse=True):
+        if _most_at_stake(survey):
             yield _delamination_item(survey, facts["condition"], units)
 
 
@@ -124,22 +133,21 @@ def _delamination(facts: Summary, units: Units) -> list[str]:
     lines = []
     for survey in (one for one in facts["surveys"] if not one["superseded"]):
         line = f"{wording.dated(survey)}: {wording.delaminated(survey, units)}"
-        if not survey["has_sound_reference"]:
-            line += f"; {caveats.NO_REFERENCE}"
-        elif survey["not_found_again"]:
+        if survey["not_found_again"]:
             line += f"; {caveats.NOT_FOUND_AGAIN}"
         elif survey["largest_patches"]:
             line += f"; the largest is {wording.patch_place(survey['largest_patches'][0], survey, units)}"
-        lines.append(line)
+        lines += [line, *caveats.about_undecided(survey)]
     return lines + _gaps(facts, "surveys") if lines else [_unknown(facts, "surveys")]
 
 
 def _growth(facts: Summary, units: Units) -> list[str]:
     lines = [
-        f"delamination, {one['label']}: {one['verdict']} (net {wording.signed_area(one['growth_m2'], units)})"
+        f"delamination, {one['label']}: {one['verdict']} "
+        f"(net {wording.signed_area(one['growth_m2'], units)}{wording.not_known(one, units)})"
         for one in facts["changes"]
     ]
-    lines = lines or ["delamination unknown: it takes two dated surveys of the same ground"]
+    lines = lines or ["delamination unknown: it takes two dated surveys that decide the same ground"]
     if not (cracks := list(caveats.cracks_of(facts))):
         return [*lines, f"cracks {_unknown(facts, 'cracks')}"]
     counts = Counter(crack.gauge["verdict"] for crack in cracks)

@@ -26,12 +26,17 @@ class SurveyFacts(TypedDict):
     date: str | None
     hits: int
     unscored: int
+    undecided: int
+    tested_area_m2: float | None
     scored_area_m2: float | None
+    undecided_area_m2: float | None
     defect_area_m2: float | None
     defect_area_interval_m2: list[float] | None
     method: str
     decks: list[str]
-    share: float  # delaminated, of the scored area, or of the scored hits if there are no areas
+    # Shares are of the tested area, or of the hits if there are no areas.
+    share: float | None  # found delaminated; None if nothing was scored
+    undecided_share: float
     share_interval: list[float] | None
     has_sound_reference: bool
     has_overlay: bool

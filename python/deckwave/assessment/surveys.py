@@ -12,11 +12,13 @@ from deckwave.assessment.job import Job
 from deckwave.assessment.summary import ChangeFacts, Growth, Patch, SurveyFacts
 from deckwave.echo.export.report import answer
 from deckwave.echo.export.scan_files import holds_a_scan
+from deckwave.echo.flags import NO_SOUND_REFERENCE, flagged
 from deckwave.echo.methods.catalogue import DEFAULT_METHOD
 from deckwave.echo.repair.change import ChangeSummary
 from deckwave.echo.repair.repairs import Repairs, repairs_of
 from deckwave.echo.survey.reading import ReadOptions
 from deckwave.echo.verdicts.reference import open_reference
+from deckwave.echo.verdicts.undecided import not_decided
 from deckwave.errors import InputError, first_few
 from deckwave.io.files import naming
 from deckwave.notices import Notice
@@ -67,26 +69,34 @@ def _largest_patches(repairs: Repairs) -> Iterator[Patch]:
 
 
 def _facts(scan: echo.Scan, repairs: Repairs, label: str, path: str, folder: str) -> SurveyFacts:
-    summary = scan.summary
-    share, interval = summary["defect_fraction"], summary.get("defect_fraction_interval")
-    interval_m2 = summary.get("defect_area_interval_m2")
-    if scored_m2 := summary.get("scored_area_m2"):
-        share = summary["defect_area_m2"] / scored_m2
-        interval = [round(bound / scored_m2, 6) for bound in interval_m2] if interval_m2 else None
+    summary, hits = scan.totals, scan.hits
+    share, undecided_share = float((hits["verdict"] == "defect").mean()), float(not_decided(hits).mean())
+    interval, interval_m2 = summary.get("defect_fraction_interval"), summary.get("defect_area_interval_m2")
+    is_scored, tested_m2 = summary["unscored"] < summary["hits"], None
+    if "scored_area_m2" in summary:
+        tested_m2 = round(float(repairs.quantities[["scored_m2", "unscored_m2"]].iloc[0].sum()), 6)
+        share = (summary["defect_area_m2"] or 0) / tested_m2  # a stored NaN is None
+        undecided_share = summary["undecided_area_m2"] / tested_m2
+        interval = [round(bound / tested_m2, 6) for bound in interval_m2] if interval_m2 else None
+        is_scored = summary["scored_area_m2"] > 0
     return SurveyFacts(
         label=label,
         path=path,
         date=summary.get("date"),
         hits=summary["hits"],
         unscored=summary["unscored"],
-        scored_area_m2=scored_m2,
-        defect_area_m2=summary.get("defect_area_m2"),
+        undecided=summary["undecided"],
+        tested_area_m2=tested_m2,
+        scored_area_m2=summary.get("scored_area_m2"),
+        undecided_area_m2=summary.get("undecided_area_m2"),
+        defect_area_m2=summary.get("defect_area_m2") if is_scored else None,
         defect_area_interval_m2=interval_m2,
         method=summary["model"]["method"],
         decks=[str(deck["deck"]) for deck in summary["decks"]],
-        share=round(share, 6),
+        share=round(share, 6) if is_scored else None,
+        undecided_share=round(undecided_share, 6),
         share_interval=interval,
-        has_sound_reference=not scan.decks_without_reference(),
+        has_sound_reference=not flagged(hits["flags"], NO_SOUND_REFERENCE).any(),
         has_overlay=scan.has_overlay,
         grids=len(repairs.grids),
         patches=len(repairs.patches),
@@ -103,7 +113,7 @@ def _survey(table: SurveyTable, number: int, label: str, job: Job) -> Scanned:
         table.margin, table.min_size, table.merge_distance, table.unit_price, table.origin, table.bearing
     )
     scan = _scan(table, job).revised(findings=table.findings, overlay=table.overlay, date=table.date)
-    if scan.summary["unscored"] == scan.summary["hits"]:
+    if (totals := scan.totals)["unscored"] - totals["undecided"] == totals["hits"]:
         raise InputError(f"{table.path}: no hit could be scored: {first_few(scan.hits['flags'].unique())}")
     repairs = repairs_of(scan, plan)
     folder = job.keep(f"survey-{number}", lambda units: scan.writers(units=units, plan=plan))
@@ -125,13 +135,13 @@ def _is_mostly_gone(change: ChangeSummary) -> bool:
 
 
 def _verdict(change: ChangeSummary, before: SurveyFacts, after: SurveyFacts) -> Growth:
-    has_references = before["has_sound_reference"] and after["has_sound_reference"]
-    if before["method"] != after["method"] or not has_references or _is_mostly_gone(change):
+    if before["method"] != after["method"] or _is_mostly_gone(change):
         return "cannot tell"
     least_m2 = LEAST_GROWTH * change["compared_m2"]
     if change["growth_m2"] < least_m2:
-        # A repair in one place can hide growth in another.
-        return "cannot tell" if change["new_m2"] + change["grown_m2"] >= least_m2 else "no clear growth"
+        # A repair in one place can hide growth in another, and so can ground that was not decided.
+        most_m2 = change["new_m2"] + change["grown_m2"] + change["undecided_m2"]
+        return "cannot tell" if most_m2 >= least_m2 else "no clear growth"
     return "grown" if change["growth_m2"] >= change["no_longer_found_m2"] else "cannot tell"
 
 
@@ -145,12 +155,16 @@ def _change(earlier: Scanned, later: Scanned, job: Job) -> ChangeFacts | None:
         return None
     summary = change.summary
     # Each scan's own are listed already.
-    notices = [notice for notice in summary["warnings"] if notice.code != "scan_has_warnings"]
+    notices = [
+        one for one in summary["warnings"] if one.code not in ("scan_has_warnings", "scan_is_undecided")
+    ]
     job.notify("surveys", label, *notices)
-    if after["has_sound_reference"]:
-        before["not_found_again"] = _is_mostly_gone(summary)
-        is_covered = summary["compared_m2"] >= _COVERED_AGAIN * (before["scored_area_m2"] or 0)
-        before["superseded"] = is_covered and not before["not_found_again"]
+    before["not_found_again"] = _is_mostly_gone(summary)
+    is_covered = summary["compared_m2"] >= _COVERED_AGAIN * (before["tested_area_m2"] or 0)
+    # Delamination that was found must not drop out of the report because the next survey could not tell.
+    seen_m2 = summary["unchanged_m2"] + summary["no_longer_found_m2"]
+    is_seen_again = seen_m2 >= _COVERED_AGAIN * (before["defect_area_m2"] or 0)
+    before["superseded"] = is_covered and not before["not_found_again"] and is_seen_again
     return ChangeFacts(
         label=label,
         later_survey=after["label"],
@@ -163,6 +177,7 @@ def _change(earlier: Scanned, later: Scanned, job: Job) -> ChangeFacts | None:
         no_longer_found_m2=summary["no_longer_found_m2"],
         sound_m2=summary["sound_m2"],
         not_compared_m2=summary["not_compared_m2"],
+        undecided_m2=summary["undecided_m2"],
         growth_m2=summary["growth_m2"],
         dates=summary["dates"],
         growth_m2_per_year=summary["growth_m2_per_year"],

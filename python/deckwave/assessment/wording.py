@@ -21,12 +21,19 @@ def dated(survey: SurveyFacts) -> str:
 
 def delaminated(survey: SurveyFacts, units: Units) -> str:
     """Word a survey's share, with what it is a share of and its interval."""
-    whole = f"the {survey['hits'] - survey['unscored']:,} scored hits"
-    if survey["scored_area_m2"]:
-        whole = f"the scored {area(survey['scored_area_m2'], units)}"
-    bounds = survey["share_interval"]
+    share, undecided, bounds = survey["share"], survey["undecided_share"], survey["share_interval"]
+    whole = f"the {survey['hits']:,} hits"
+    if survey["tested_area_m2"]:
+        whole = f"the tested {area(survey['tested_area_m2'], units)}"
     interval = "90% interval {:.1%} to {:.1%}".format(*bounds) if bounds else "this method gives no interval"
-    return f"{survey['share']:.1%} of {whole} read as delaminated ({interval})"
+    if not undecided:
+        return f"{share:.1%} of {whole} read as delaminated ({interval})"
+    rest = "under 0.1%" if undecided < 0.001 else f"{undecided:.1%}"
+    if not share:
+        return f"the delaminated share is not known, as {rest} of {whole} was not decided ({interval})"
+    return (
+        f"at least {share:.1%} of {whole} read as delaminated, and {rest} more was not decided ({interval})"
+    )
 
 
 def patch_place(patch: Patch, survey: SurveyFacts, units: Units) -> str:
@@ -43,7 +50,12 @@ def change_sentence(change: ChangeFacts, units: Units) -> str:
         f"or {signed_area(change['growth_m2_per_year'], units)} a year, "
         f"on {area(change['compared_m2'], units)} compared: {area(change['grown_m2'], units)} grown, "
         f"{area(change['new_m2'], units)} new, {area(change['no_longer_found_m2'], units)} no longer found"
+        f"{not_known(change, units)}"
     )
+
+
+def not_known(change: ChangeFacts, units: Units) -> str:
+    return f"; not known on {area(change['undecided_m2'], units)} undecided" if change["undecided_m2"] else ""
 
 
 def gauge_evidence(gauge: GaugeSummary) -> list[str]:

@@ -111,13 +111,14 @@ def _run(job: Job, pool: Pool, results: Results, progress: Progress) -> Batch:
     parts = [(survey, own[number]) for survey, own in scoring.parts.items() for number in sorted(own)]
     totals = [part.summary for _, part in parts]
     hits, unscored = sum(each["hits"] for each in totals), sum(each["unscored"] for each in totals)
+    defects = sum(each["defects"] for each in totals)
     of_surveys = (f"{survey}: {sentence}" for survey, part in parts for sentence in part.summary["warnings"])
     summary: BatchSummary = {
         "hits": hits,
         "unscored": unscored,
-        "defect_fraction": sum(each["defects"] for each in totals) / (hits - unscored)
-        if hits > unscored
-        else None,
+        "undecided": sum(each["undecided"] for each in totals),
+        "defects": defects,
+        "defect_fraction": defects / (hits - unscored) if hits > unscored else None,
         "failed": sum(each["failed"] for each in totals),
         "unreadable": sum(each["unreadable"] for each in totals),
         "surveys": len(found.plans),

@@ -144,7 +144,9 @@ def judge_part(
     pa.default_memory_pool().release_unused()
     name = layout.file_name(stored.name, part, key)
     with suppress(OSError, ValueError, KeyError):
-        return Part(name, read_part_summary(job.output / name), None)
+        # A file without this count is from when ground with no sound reference was called sound.
+        if "undecided" in (summary := read_part_summary(job.output / name)):
+            return Part(name, summary, None)
 
     scan = detector.judge(measurements, job.given_reference())
     del measurements
@@ -158,6 +160,7 @@ def _summary_of(scan: Verdicts, *, is_read: bool) -> PartSummary:
     return {
         "hits": scan.summary["hits"],
         "unscored": scan.summary["unscored"],
+        "undecided": scan.summary["undecided"],
         "coordinates": scan.summary["coordinates"],
         "warnings": list(scan.summary["warnings"]),
         "errors": scan.summary["errors"],

@@ -12,6 +12,7 @@ class PartSummary(TypedDict):
 
     hits: int
     unscored: int
+    undecided: int
     coordinates: str
     warnings: list[str]
     errors: list[str]
@@ -35,6 +36,8 @@ class BatchSummary(TypedDict):
 
     hits: int
     unscored: int
+    undecided: int
+    defects: int
     defect_fraction: float | None
     failed: int
     unreadable: int

@@ -8,6 +8,7 @@ import typer
 
 from deckwave.cli import options
 from deckwave.cli.console import SOME_INPUTS_FAILED, print_json, progress_bar, warn
+from deckwave.phrases import counted
 
 if TYPE_CHECKING:
     from deckwave.batch.summary import BatchSummary
@@ -16,15 +17,21 @@ _INTERRUPTED = 130
 
 
 def _report(summary: "BatchSummary", shards: int, output: Path) -> None:
-    scored, model = summary["hits"] - summary["unscored"], summary["model"]
+    from deckwave.echo.verdicts.undecided import ANY_REMEDY, hits_in_words
+
+    model = summary["model"]
     print(
         f"{summary['hits']:,} hits on {len(summary['decks']):,} decks in {summary['surveys']:,} surveys, "
         f"by {model['method']} on {model['runtime']}"
     )
-    if scored:
-        print(f"{summary['defect_fraction']:.1%} of {scored:,} scored hits defective")
+    print(hits_in_words(summary["hits"], summary["defects"], summary["unscored"]))
     if summary["unscored"]:
         print(f"{summary['unscored']:,} unscored, {summary['unreadable']:,} of them unreadable")
+    if summary["undecided"]:
+        decks = counted(sum(deck["undecided"] > 0 for deck in summary["decks"]), "deck")
+        print(
+            f"{summary['undecided']:,} hits on {decks} may be sound or delaminated; to decide, {ANY_REMEDY}"
+        )
     print(f"{summary['files']['read']:,} files read, {summary['files']['reused']:,} unchanged")
     print(f"{output} holds {shards:,} Parquet files and summary.json")
 
@@ -76,5 +83,5 @@ def batch(
         print_json(summary)
     else:
         _report(summary, len(done.shards), output)
-    if summary["failed"] or summary["unscored"] == summary["hits"]:
+    if summary["failed"] or summary["unscored"] - summary["undecided"] == summary["hits"]:
         raise typer.Exit(SOME_INPUTS_FAILED)

@@ -12,49 +12,68 @@ from deckwave.phrases import counted
 from deckwave.units import UNITS, Units
 
 if TYPE_CHECKING:
-    from deckwave.echo.verdicts.summary import DeckSummary
+    import pandas as pd
+
+    from deckwave.echo.verdicts.summary import DeckSummary, ScanSummary
     from deckwave.echo.verdicts.verdicts import Verdicts
 
 
-def _deck_line(deck: DeckSummary, scored: int, units: Units) -> str:
-    from deckwave.echo.verdicts.summary import has_doubtful_reference
+def _area(area_m2: float, units: Units) -> str:
+    return f"{area_m2 * units.per_m2:.2f} {units.length}2"
 
-    line = f"{deck['deck']}: {deck['defect_fraction']:.1%} of {scored:,} scored hits defective"
-    if "defect_area_m2" in deck:
-        defect, whole = deck["defect_area_m2"] * units.per_m2, deck["scored_area_m2"] * units.per_m2
-        line += f", {defect:.2f} of {whole:.2f} {units.length}2"
+
+def _deck_lines(deck: DeckSummary, hits: pd.DataFrame, units: Units) -> list[str]:
+    from deckwave.echo.verdicts.undecided import verdicts_in_words, why_undecided
+
+    line = f"{deck['deck']}: {verdicts_in_words(hits)}"
+    if undecided_m2 := deck.get("undecided_area_m2"):
+        found = (
+            f"at least {_area(deck['defect_area_m2'], units)} defective, "
+            if deck["defect_area_m2"] > 0
+            else ""
+        )
+        line += f"; {found}{_area(undecided_m2, units)} not decided"
+    elif "defect_area_m2" in deck:
+        line += f", {deck['defect_area_m2'] * units.per_m2:.2f} of {_area(deck['scored_area_m2'], units)}"
     if "defect_area_interval_m2" in deck:
-        low, high = (bound * units.per_m2 for bound in deck["defect_area_interval_m2"])
-        line += f" (90% interval {low:.2f} to {high:.2f} {units.length}2)"
+        low_m2, high_m2 = deck["defect_area_interval_m2"]
+        line += f" (90% interval {low_m2 * units.per_m2:.2f} to {_area(high_m2, units)})"
     elif "defect_fraction_interval" in deck:
         line += " (90% interval {:.0%} to {:.0%})".format(*deck["defect_fraction_interval"])
-    if has_doubtful_reference(deck):
-        line += (
-            "\n  No sound concrete was found to compare with, so the delaminated area is not known. "
-            "Test a sound area and pass it as --reference."
-        )
-    return line
+    return [line, *why_undecided(hits)]
+
+
+def _repair_line(summary: ScanSummary, undecided_m2: float, units: Units) -> str:
+    rest = f"the {_area(undecided_m2, units)} not decided may need"
+    if undecided_m2 and not summary["patches"]:
+        return f"Repair not known: {rest} cutting"
+    floor = "at least " if undecided_m2 else ""
+    line = f"{counted(summary['patches'], 'patch', 'patches')}, {floor}{_area(summary['cut_area_m2'], units)} to cut"
+    if "cost" in summary:
+        line += f", costing {floor}{summary['cost']:,.2f}"
+    return f"{line}; {rest} more" if undecided_m2 else line
 
 
 def _show(scan: Verdicts) -> None:
+    from deckwave.echo.verdicts.undecided import left_open
+
     summary, model = scan.summary, scan.summary["model"]
     units = UNITS[summary.get("settings", {}).get("units", "si")]
     print(f"{counted(summary['hits'], 'hit')}, by {model['method']} on {model['runtime']}")
-    for deck in summary["decks"]:
-        if scored := deck["hits"] - deck["unscored"]:
-            print(_deck_line(deck, scored, units))
+    for deck, (_, hits) in zip(summary["decks"], scan.hits.groupby("deck", sort=False), strict=True):
+        print(*_deck_lines(deck, hits, units), sep="\n  ")
     if "patches" in summary:
-        cut = f"{summary['cut_area_m2'] * units.per_m2:.2f} {units.length}2 to cut"
-        cost = f", costing {summary['cost']:,.2f}" if "cost" in summary else ""
-        print(f"{counted(summary['patches'], 'patch', 'patches')}, {cut}{cost}")
+        print(
+            _repair_line(summary, sum(deck.get("undecided_area_m2", 0) for deck in summary["decks"]), units)
+        )
     if findings := summary.get("findings"):
         print(
             f"Findings override {findings['points']:,} points; "
             f"the scan agreed at {findings['agreed']:,} of {findings['matched']:,}"
         )
-    if summary["unscored"]:
-        reasons = scan.hits["flags"][scan.hits["verdict"] == "unscored"].value_counts()
-        print(f"{summary['unscored']:,} unscored: " + ", ".join(f"{n} {why}" for why, n in reasons.items()))
+    if len(unusable := scan.hits[(scan.hits["verdict"] == "unscored") & ~left_open(scan.hits)]):
+        reasons = unusable["flags"].value_counts()
+        print(f"{len(unusable):,} unscored: " + ", ".join(f"{n} {why}" for why, n in reasons.items()))
 
 
 def report_scan(scan: Verdicts, written: list[Path], as_json: bool) -> None:
@@ -67,5 +86,5 @@ def report_scan(scan: Verdicts, written: list[Path], as_json: bool) -> None:
     else:
         _show(scan)
         print_written(written)
-    if scan.failed_hits or summary["unscored"] == summary["hits"]:
+    if scan.failed_hits or summary["unscored"] - summary["undecided"] == summary["hits"]:
         raise typer.Exit(SOME_INPUTS_FAILED)

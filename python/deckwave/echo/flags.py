@@ -49,15 +49,16 @@ class Flag(IntFlag):
         return [str(flag.name).lower() for flag in self]
 
 
-# A feeble blow is part of any survey. A hit that is unscored for any other reason is a failed input.
 FEEBLE = Flag.NO_CONTACT | Flag.WEAK
+# These are part of any survey. A hit that is unscored for any other reason is a failed input.
+NO_FAILURE = FEEBLE | Flag.UNDECIDED
 NO_SOUND_REFERENCE = Flag.NO_REFERENCE | Flag.DOUBTFUL_REFERENCE
 # On many hits, these point to the instrument.
 POOR_RECORD = (
     FEEBLE | Flag.CUT_SHORT | Flag.RATE_TOO_LOW | Flag.DOUBLE_HIT | Flag.EARLY_MOTION | Flag.DUPLICATE
 )
 # Later hits can show these of an earlier one.
-SEEN_LATER = Flag.WEAK | Flag.LOUD | Flag.ISOLATED
+SEEN_LATER = Flag.WEAK | Flag.LOUD | Flag.ISOLATED | Flag.UNDECIDED
 HIT_AGAIN = {
     Flag.UNREADABLE: "the file cannot be read",
     Flag.SILENT: "the record is silent; check the sensor and its cable",

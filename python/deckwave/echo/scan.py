@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import datetime
+import math
 from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -18,6 +19,7 @@ from deckwave.echo.repair.patches import RepairPlan, cut_patches
 from deckwave.echo.repair.quantities import tabulate
 from deckwave.echo.repair.repairs import repairs_of
 from deckwave.echo.verdicts.summary import OVERLAY_NOTICE
+from deckwave.echo.verdicts.undecided import why_undecided
 from deckwave.echo.verdicts.verdicts import Verdicts
 from deckwave.errors import InputError
 from deckwave.io.results import Writers
@@ -93,9 +95,12 @@ class Scan(Verdicts):
         summary["settings"] = {name: value for name, value in settings.items() if value is not None}  # type: ignore[typeddict-item]
         summary.pop("cost", None)
         if repairs.grids:
-            summary["patches"], summary["cut_area_m2"] = len(patches), round(patches["cut_m2"].sum(), 5)
+            totals = patches[["cut_m2", "cost"]].sum()
+            if not repairs.quantities["scored_m2"].any():
+                totals[:] = math.nan
+            summary["patches"], summary["cut_area_m2"] = len(patches), round(totals["cut_m2"], 5)
             if repairs.plan.price_per_m2 is not None:
-                summary["cost"] = round(patches["cost"].sum(), 2)
+                summary["cost"] = round(totals["cost"], 2)
         return scan_writers(self, repairs, shown)
 
     def quantities(self) -> pd.DataFrame:
@@ -112,6 +117,8 @@ class Scan(Verdicts):
 
     def patches(self, plan: RepairPlan | None = None) -> pd.DataFrame:
         """Return a row for each repair patch, in m and m², with its `delamination` and `outline` as shapes.
+
+        Ground that was not decided is in no patch, yet may need one: see `undecided_m2` in `quantities`.
 
         >>> scan = dw.echo.load().scan(dw.echo.simulate("deck", hits=24, samples=2048))
         >>> patches = scan.patches(dw.echo.RepairPlan(margin_m=0.1))
@@ -163,7 +170,10 @@ class Scan(Verdicts):
         return draw_scan(self.hits, self.summary, units_named(units))
 
     def _repr_html_(self) -> str:
-        decks = pd.DataFrame(self.summary["decks"])
-        shown = ["deck", "hits", "unscored", "defect_fraction", "scored_area_m2", "defect_area_m2"]
+        decks = pd.DataFrame(self.totals["decks"])
+        shown = ["deck", "hits", "unscored", "defect_fraction"]
+        shown += ["scored_area_m2", "defect_area_m2", "undecided_area_m2"]
         figure = None if self.summary["coordinates"] == "none" else self.plot()
-        return figure_html(figure, decks.filter(shown), self.summary["warnings"])
+        return figure_html(
+            figure, decks.filter(shown), [*why_undecided(self.hits), *self.summary["warnings"]]
+        )

@@ -22,6 +22,7 @@ _STYLES = {
     "no_longer_found": Fill(facecolor="#0072b2", linewidth=0),
     "sound": Fill(facecolor="#dcebf5", linewidth=0),
     "not_compared": HATCHED,
+    "undecided": Fill(facecolor="white", edgecolor="#404040", hatch="xxxx", linewidth=0),
 }
 
 
@@ -45,6 +46,8 @@ def draw_change(summary: ChangeSummary, shapes: list[Shapes], units: Units) -> F
     title = f"Net change {summary['growth_m2'] * units.per_m2:+.2f} {units.area}"
     if "dates" in summary:
         title += " from {} to {}".format(*summary["dates"])
+    if undecided_m2 := summary["undecided_m2"]:
+        title += f"\nChange is not known on {undecided_m2 * units.per_m2:.2f} {units.area} that a scan did not decide"
     if len(shown) < len(shapes):
         title += f" (first {len(shown)} of {len(shapes)} grids drawn)"
     figure.suptitle(title)

@@ -11,19 +11,43 @@ from numpy.typing import NDArray
 from shapely.geometry import mapping
 from shapely.geometry.polygon import orient
 
+from deckwave.echo.export.report.wording import depth_in_words
 from deckwave.echo.repair.areas import polygons_of
 from deckwave.echo.repair.repairs import Repairs
+from deckwave.echo.verdicts.undecided import ANY_REMEDY
 from deckwave.errors import InputError
 from deckwave.io.output import write_json
 from deckwave.units import Units
 
 _FARTHEST_M = 50_000
 # With AutoCAD's colour numbers.
-_LAYERS = {"SAWCUT": 1, "DELAMINATION": 30, "UNSCORED": 8, "TESTED": 5, "LABELS": 7}
+_LAYERS = {"SAWCUT": 1, "DELAMINATION": 30, "UNSCORED": 8, "UNDECIDED": 6, "TESTED": 5, "LABELS": 7}
+_UNDECIDED = f"not decided, and may need cutting: hit any unusable point again; otherwise {ANY_REMEDY}"
 
 
-def patch_table(patches: pd.DataFrame, units: Units) -> pd.DataFrame:
-    """Return the patches with no geometry, in the chosen units and with headings that say so."""
+def _listed(repairs: Repairs) -> pd.DataFrame:
+    """Return the patches, then each grid's undecided ground, so that a short list is no all-clear."""
+    rows: list[dict[str, Any]] = []
+    for grid in repairs.grids:
+        if parts := polygons_of(shapely.simplify(grid.undecided(), 1e-5)):
+            shape = shapely.MultiPolygon(parts)
+            names = {"id": f"U{len(rows) + 1}", "deck": grid.deck, "grid": grid.name, "defect_kind": ""}
+            place = {"x_m": shape.bounds[0], "y_m": shape.bounds[1], "outline": shape}
+            rows.append(
+                names | place | {"status": "undecided", "undecided_m2": shape.area, "note": _UNDECIDED}
+            )
+    patches = repairs.patches.assign(status="cut", undecided_m2=np.nan, note="")
+    listed = pd.DataFrame([*patches.to_dict("records"), *rows], columns=patches.columns)
+    return listed.astype(dict.fromkeys(patches.select_dtypes("float"), float))
+
+
+def patch_table(repairs: Repairs, units: Units) -> pd.DataFrame:
+    """Return the rows of `patches.csv`."""
+    return _in_units(_listed(repairs), units)
+
+
+def _in_units(patches: pd.DataFrame, units: Units) -> pd.DataFrame:
+    """Return the rows with no geometry, in the chosen units and with headings that say so."""
     table = patches.drop(columns=["delamination", "outline"])
     for name in table:
         if match := re.fullmatch(r"(\w+)_m(2?)", name):
@@ -43,16 +67,20 @@ def _on_earth(xy_m: NDArray[Any], origin_deg: tuple[float, float], bearing_deg: 
 
 
 def write_geojson(repairs: Repairs, units: Units, path: Path) -> None:
-    """Write a feature for each saw-cut outline."""
-    patches, origin_deg = repairs.patches, repairs.plan.origin_deg
+    """Write a feature for each saw-cut outline, and for each grid's undecided ground."""
+    patches, origin_deg = _listed(repairs), repairs.plan.origin_deg
 
     def place(xy_m: NDArray[Any]) -> NDArray[Any]:
         return _on_earth(xy_m, origin_deg, repairs.plan.bearing_deg or 0.0) if origin_deg else xy_m.round(6)
 
-    outlines = [mapping(orient(shapely.transform(outline, place))) for outline in patches["outline"]]
+    def geometry(shape: shapely.Geometry) -> dict[str, Any]:
+        parts = [orient(part) for part in shapely.get_parts(shapely.transform(shape, place))]
+        return dict(mapping(parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts)))
+
+    outlines = map(geometry, patches["outline"])
     features = [
         {"type": "Feature", "id": facts["id"], "properties": facts, "geometry": outline}
-        for facts, outline in zip(patch_table(patches, units).to_dict("records"), outlines, strict=True)
+        for facts, outline in zip(_in_units(patches, units).to_dict("records"), outlines, strict=True)
     ]
     note = "local metres from each grid's own origin, not longitude and latitude"
     if origin_deg:
@@ -95,12 +123,19 @@ def write_dxf(repairs: Repairs, units: Units, path: Path) -> None:
         title = f"{grid.deck}, grid {grid.name}"
         if shift_m[0]:
             title += f", drawn {shift_m[0] * units.per_m:.3f} {units.length} to the right"
+        if undecided_m2 := (undecided := grid.undecided()).area:
+            area = f"{undecided_m2 * units.per_m2:.2f} {units.length}2"
+            warning = f"{area} NOT DECIDED (layer UNDECIDED): it may need cutting too"
+            label(warning, shift_m + np.array([left, top + 2.2 * height_m]), 0.6 * height_m)
         label(title, shift_m + np.array([left, top + height_m]), 0.7 * height_m)
         draw(grid.shape("sound", "defect", "unscored"), "TESTED", shift_m)
         draw(grid.shape("unscored"), "UNSCORED", shift_m)
+        draw(undecided, "UNDECIDED", shift_m)
         for patch in own.itertuples():
             draw(patch.delamination, "DELAMINATION", shift_m)
             draw(patch.outline, "SAWCUT", shift_m)
             inside_m = shapely.get_coordinates(patch.outline.representative_point())[0]
             label(patch.id, inside_m + shift_m, height_m)
+            if depth := " ".join(filter(None, [patch.defect_kind, depth_in_words(patch, units)])):
+                label(depth, inside_m + shift_m - [0, height_m], 0.6 * height_m)
     drawing.saveas(path)

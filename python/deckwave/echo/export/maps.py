@@ -19,7 +19,8 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from deckwave.echo.survey.cells import Cells, placed_grids, points_of
-from deckwave.echo.verdicts.summary import ScanSummary, has_doubtful_reference
+from deckwave.echo.verdicts.summary import ScanSummary
+from deckwave.echo.verdicts.undecided import not_decided, verdicts_in_words
 from deckwave.phrases import counted
 from deckwave.plots import BLUE, GREY, ORANGE, new_figure
 from deckwave.units import UNITS, Units
@@ -137,8 +138,8 @@ def draw_sheet(sets: list[list[Panel]], title: str, unit: str, threshold: float 
     if any(panels[0].overridden is not None for panels in sets):
         kinds.append(_finding_marks(np.empty((0, 2))))
     if not all(panel.hide_nan for panels in sets for panel in panels):
-        kinds.insert(0, Patch(facecolor=UNSCORED, label="unscored"))
-    key.legend(handles=kinds, loc="center right", ncols=2, frameon=False, fontsize=8)
+        kinds.insert(0, Patch(facecolor=UNSCORED, label="unscored: may be delaminated"))
+    key.legend(handles=kinds, loc="center right", frameon=False, fontsize=8)
     return figure
 
 
@@ -147,12 +148,9 @@ def place_unit(summary: ScanSummary, units: Units) -> tuple[str, float]:
     return (units.length, units.per_m) if summary["coordinates"] == "metres" else ("grid steps", 1.0)
 
 
-def _title(summary: ScanSummary) -> str:
-    answer = "no hit scored"
-    if scored := summary["hits"] - summary["unscored"]:
-        answer = f"{summary['defect_fraction']:.0%} of {scored:,} scored hits called defective"
-    title = f"{summary['model']['method']}: {answer}"
-    if any(map(has_doubtful_reference, summary.get("decks", ()))):
+def _title(hits: pd.DataFrame, summary: ScanSummary) -> str:
+    title = f"{summary['model']['method']}: {verdicts_in_words(hits)}"
+    if (not_decided(hits) & (hits["verdict"] == "sound")).any():
         title += "\nNO SOUND REFERENCE was found: areas drawn as sound may be delaminated too"
     if summary["warnings"]:
         title += f"\n{counted(len(summary['warnings']), 'warning')}: see summary.json"
@@ -172,7 +170,7 @@ def draw_scan(hits: pd.DataFrame, summary: ScanSummary, units: Units = UNITS["si
         sets.append([Panel(name, cells, points["p_defect"].to_numpy(), threshold, overridden=overridden)])
         if points["truth"].notna().any():
             sets[-1].append(Panel(f"{name}: ground truth", cells, points["truth"].to_numpy(), hide_nan=True))
-    return draw_sheet(sets, _title(summary), unit, threshold, blank="no hit, or no label")
+    return draw_sheet(sets, _title(hits, summary), unit, threshold, blank="no hit, or no label")
 
 
 def draw_comparison(points: dict[str, pd.DataFrame], title: str, unit: str) -> Figure | None:

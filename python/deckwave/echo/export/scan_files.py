@@ -11,8 +11,9 @@ from deckwave.echo.repair.quantities import element_states, in_every_unit
 from deckwave.echo.repair.repairs import Repairs
 from deckwave.echo.survey.reading import identity_of
 from deckwave.echo.survey.survey import Survey
-from deckwave.echo.verdicts.summary import SCAN_FORMAT_VERSION, ScanSummary
-from deckwave.echo.verdicts.verdicts import Verdicts
+from deckwave.echo.verdicts.summary import SCAN_FORMAT_VERSION, ScanSummary, method_columns
+from deckwave.echo.verdicts.undecided import why_undecided
+from deckwave.echo.verdicts.verdicts import METHOD_NUMBERS, Verdicts
 from deckwave.errors import InputError
 from deckwave.io.files import naming
 from deckwave.io.output import write_json
@@ -29,7 +30,6 @@ FORMAT = ResultFormat("echo scan", SCAN_FORMAT_VERSION, FILES, working=(".watch.
 
 _NUMBERS = {"record", "x_m", "y_m", "sample_rate_hz", "thickness_m", "wave_speed_m_s"}
 _NUMBERS |= {"p_hit", "p_defect", "peak_hz", "scan_p_defect"}
-_RELATIVE_NUMBERS = {"p_low", "p_high", "depth_m", "thickness_hz"}
 
 
 def holds_a_scan(folder: Path) -> bool:
@@ -62,15 +62,15 @@ def scan_writers(verdicts: Verdicts, repairs: Repairs, units: Units) -> Writers:
     from deckwave.echo.export.report.page import render
 
     hits, summary, areas = verdicts.hits, verdicts.summary, repairs.quantities
-    no_reference = verdicts.decks_without_reference()
+    reasons = {deck: why_undecided(rows) for deck, rows in hits.groupby("deck")}
     writers: Writers = {
         "hits.csv": lambda path: write_csv(hits, path),
         SUMMARY: lambda path: write_json(summary, path),
         "map.png": lambda path: maps.draw_scan(hits, summary, units).savefig(path),
         "report.html": lambda path: path.write_text(render(verdicts, repairs, units), "utf-8"),
         "quantities.csv": lambda path: write_csv(in_every_unit(areas), path),
-        "elements.csv": lambda path: write_csv(element_states(areas, no_reference), path),
-        "patches.csv": lambda path: write_csv(drawings.patch_table(repairs.patches, units), path),
+        "elements.csv": lambda path: write_csv(element_states(areas, reasons), path),
+        "patches.csv": lambda path: write_csv(drawings.patch_table(repairs, units), path),
         "patches.dxf": lambda path: drawings.write_dxf(repairs, units, path),
         "patches.geojson": lambda path: drawings.write_geojson(repairs, units, path),
     }
@@ -111,7 +111,12 @@ def _read_summary(path: Path) -> ScanSummary:
     try:
         summary: ScanSummary = json.loads(path.read_bytes())
         if (version := summary["format_version"]) == SCAN_FORMAT_VERSION:
-            _ = summary["model"]["method"], summary["coordinates"], summary["hits"]
+            _ = (
+                summary["model"]["method"],
+                summary["coordinates"],
+                summary["hits"],
+                set(method_columns(summary)),
+            )
             summary["warnings"] = [Notice(sentence) for sentence in summary["warnings"]]
             return summary
     except (ValueError, KeyError, TypeError) as error:
@@ -124,11 +129,11 @@ def _read_summary(path: Path) -> ScanSummary:
 
 
 def _read_hits(path: Path, summary: ScanSummary) -> pd.DataFrame:
-    needed = {"file", "record", "deck", "grid", "x_m", "y_m", "p_defect", "verdict", "label"}
+    needed = {"file", "record", "deck", "grid", "x_m", "y_m", "p_defect", "verdict", "flags", "label"}
     table = tables.read_table(path, lambda cells: needed <= set(cells))
     if table is None or len(table.lines) != summary["hits"]:
         raise InputError("has lost columns or rows since the scan; scan again")
-    numeric = _NUMBERS | _RELATIVE_NUMBERS if summary["model"]["method"] == "relative" else _NUMBERS
+    numeric = _NUMBERS | set(METHOD_NUMBERS).intersection(method_columns(summary))
     numbers = table.numbers(column for column, name in enumerate(table.headings) if name in numeric)
     columns = {}
     for column, name in enumerate(table.headings):

@@ -9,8 +9,9 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
-from deckwave.echo.survey.cells import Cells, grid_angle, placed_grids, points_of, turned_axes
-from deckwave.echo.verdicts.verdicts import Verdicts
+from deckwave.echo.survey.cells import Cells, grid_angle, placed_grids, turned_axes
+from deckwave.echo.verdicts.undecided import ground_of
+from deckwave.echo.verdicts.verdicts import DEPTHS, Verdicts
 
 GRADES = ("good", "fair", "poor", "serious")
 # Neighbouring cells' edges agree only to rounding; snapping to this closes the slivers between them.
@@ -19,8 +20,8 @@ PRECISION_M = 1e-6
 
 @dataclass(frozen=True)
 class Grid:
-    """`points` has a row for each cell: its probabilities, `area_m2`, `verdict`, `span`, and the worst
-    `grade` among the hits that share its verdict."""
+    """`points` has a row for each cell: its probabilities, `area_m2`, `verdict`, `span` and whether it is
+    `undecided`; and of the hits that share its verdict, the worst `grade` and `defect_kind` and median depths."""
 
     deck: str
     name: str
@@ -29,7 +30,17 @@ class Grid:
 
     def shape(self, *verdicts: str) -> shapely.Geometry:
         """The union of the cells that have one of these verdicts."""
-        corners_m = self.cells.polygons_m[self.points["verdict"].isin(verdicts)]
+        return self._union(self.points["verdict"].isin(verdicts))
+
+    def decided(self) -> shapely.Geometry:
+        return self._union(~self.points["undecided"])
+
+    def undecided(self) -> shapely.Geometry:
+        """The ground that was hit, and may be sound or delaminated."""
+        return self._union(self.points["undecided"])
+
+    def _union(self, chosen: pd.Series) -> shapely.Geometry:
+        corners_m = self.cells.polygons_m[chosen]
         if not len(corners_m):
             return shapely.Polygon()
         # Cells that meet corner to corner join ten times faster; staggered ones fail the check.
@@ -53,24 +64,29 @@ class Grid:
         return shapely.convex_hull(shapely.linestrings(self.cells.polygons_m[rows].reshape(-1, 2)))
 
 
+def _worst(words: pd.Series, point: NDArray[np.intp], rising: tuple[str, ...]) -> NDArray[np.str_]:
+    ranks = words.map({word: rank for rank, word in enumerate(rising)}).fillna(-1)
+    return np.asarray(np.array([*rising, ""])[ranks.astype(int).groupby(point).max()])
+
+
 def grids_of(verdicts: Verdicts) -> list[Grid]:
     """Return each grid that has an area: places in metres, and two points or more."""
     if verdicts.summary["coordinates"] != "metres":
         return []
-    hits, grids = verdicts.hits, []
+    hits, grids = verdicts.hits.reset_index(drop=True), []
+    given = verdicts.from_method().reset_index(drop=True)
     span_column = next((name for name in hits if name.strip().lower() == "span"), None)
     for deck, name, rows in placed_grids(hits):
-        cells, points = points_of(rows)
+        cells, points = ground_of(rows)
         if len(points) < 2:
             continue
         p_defect, threshold = points["p_defect"], verdicts.threshold
         verdict = np.select([p_defect.isna(), p_defect >= threshold], ["unscored", "defect"], "sound")
-        grades = rows.get("grade", pd.Series("", rows.index))[rows["verdict"] == verdict[cells.point]]
-        ranks = grades.map({grade: rank for rank, grade in enumerate(GRADES)}).reindex(rows.index).fillna(-1)
-        points = points.assign(
-            area_m2=cells.areas_m2,
+        agreeing = given.loc[rows.index].where(rows["verdict"] == verdict[cells.point], axis=0)
+        points = points.join(agreeing[DEPTHS].groupby(cells.point).median()).assign(
             verdict=verdict,
-            grade=np.array([*GRADES, ""])[ranks.astype(int).groupby(cells.point).max()],
+            grade=_worst(agreeing["grade"], cells.point, GRADES),
+            defect_kind=_worst(agreeing["defect_kind"], cells.point, ("shallow", "deep")),
             span=rows[span_column].str.strip().groupby(cells.point).first() if span_column else "",
         )
         grids.append(Grid(deck, name, cells, points))

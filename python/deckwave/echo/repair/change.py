@@ -1,4 +1,4 @@
-"""What has changed between two scans of one deck. Only ground that both scored is compared."""
+"""What has changed between two scans of one deck. Only ground that both decided is compared."""
 
 import datetime
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from deckwave.echo.repair.areas import PRECISION_M, Grid, grids_of, polygons_of
+from deckwave.echo.verdicts.undecided import why_undecided
 from deckwave.echo.verdicts.verdicts import Verdicts
 from deckwave.errors import InputError
 from deckwave.notices import Notice
@@ -27,6 +28,7 @@ class ChangedAreas(TypedDict):
     no_longer_found_m2: float
     sound_m2: float
     not_compared_m2: float
+    undecided_m2: float  # in either scan, so it overlaps `not_compared_m2`
 
 
 class GridChange(ChangedAreas):
@@ -58,6 +60,7 @@ def _areas(grids: list[Shapes]) -> ChangedAreas:
         no_longer_found_m2=total("no_longer_found"),
         sound_m2=total("sound"),
         not_compared_m2=total("not_compared"),
+        undecided_m2=total("undecided"),
     )
 
 
@@ -79,8 +82,8 @@ def _shapes(before: Grid, after: Grid) -> Shapes:
     def area(shape: shapely.Geometry) -> shapely.MultiPolygon:
         return shapely.MultiPolygon(polygons_of(shape))
 
-    scored = [grid.shape("sound", "defect") for grid in (before, after)]
-    both = area(shapely.intersection(*scored, **snap))
+    decided = before.decided(), after.decided()
+    both = area(shapely.intersection(*decided, **snap))
     old, now = before.shape("defect"), after.shape("defect")
     was, is_now = (area(shapely.intersection(shape, both, **snap)) for shape in (old, now))
     patches = np.array(polygons_of(now), object)
@@ -93,7 +96,8 @@ def _shapes(before: Grid, after: Grid) -> Shapes:
         "unchanged": shapely.intersection(was, is_now, **snap),
         "no_longer_found": shapely.difference(was, is_now, **snap),
         "sound": shapely.difference(both, shapely.union(was, is_now, **snap), **snap),
-        "not_compared": shapely.symmetric_difference(*scored, **snap),
+        "not_compared": shapely.symmetric_difference(*decided, **snap),
+        "undecided": shapely.union(before.undecided(), after.undecided(), **snap),
     }
 
 
@@ -102,6 +106,9 @@ def _about_the_scans(before: Verdicts, after: Verdicts) -> Iterator[Notice]:
         sentence = "the scans used different models, which alone can move the areas; scan both with one"
         yield Notice(sentence, "different_models")
     for name, scan in (("first", before), ("second", after)):
+        for reason in why_undecided(scan.hits):
+            sentence = f"change is not known on ground that the {name} scan did not decide: {reason}"
+            yield Notice(sentence, "scan_is_undecided", scan=name)
         if "findings" in scan.summary:
             sentence = f"findings override points of the {name} scan, and what they changed counts as change"
             yield Notice(sentence, "scan_has_findings", scan=name)
@@ -128,6 +135,9 @@ def difference(
     areas = _areas(shapes)
     added_m2, gone_m2 = areas["new_m2"] + areas["grown_m2"], areas["no_longer_found_m2"]
     compared_m2 = round(added_m2 + areas["unchanged_m2"] + gone_m2 + areas["sound_m2"], 6)
+    if not compared_m2 and areas["undecided_m2"]:
+        reason = next(reason for scan in (after, before) for reason in why_undecided(scan.hits))
+        raise InputError(f"no ground was decided by both scans, so the change is not known: {reason}")
     if not compared_m2:
         raise InputError(
             "the scans share no scored ground; check that their decks and grids have the same names and origins"

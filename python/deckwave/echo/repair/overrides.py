@@ -12,7 +12,7 @@ import shapely
 from deckwave.echo.survey.cells import cells_of
 from deckwave.echo.survey.findings import read_findings
 from deckwave.echo.verdicts.summary import FindingsSummary, recounted
-from deckwave.echo.verdicts.verdicts import Verdicts
+from deckwave.echo.verdicts.verdicts import DEPTHS, Verdicts
 from deckwave.errors import InputError
 from deckwave.io.files import naming
 from deckwave.notices import Notice
@@ -112,10 +112,11 @@ def override(verdicts: AnyVerdicts, path: Path) -> AnyVerdicts:
     revised["verdict"] = label.where(changed, hits["verdict"])
     for name in hits.select_dtypes("float").columns.intersection(["p_defect", "p_low", "p_high"]):
         revised.loc[changed, name] = (label[changed] == "defect").astype(float)
-    if "thickness_hz" in hits:
-        overruled = changed & (label != hits["verdict"])
-        revised.loc[overruled, "grade"] = np.where(label[overruled] == "sound", "good", "poor")
-        revised.loc[overruled, ["mode", "depth_m"]] = "", np.nan
+    overruled = changed & (label != hits["verdict"])
+    in_place = dict.fromkeys([*DEPTHS, "measured_thickness_m"], np.nan) | {"mode": "", "defect_kind": ""}
+    for name, value in (in_place | {"grade": label.map({"sound": "good", "defect": "poor"})}).items():
+        if verdicts.gives(name):
+            revised[name] = revised[name].mask(overruled, value)
 
     called_defect = hits["p_defect"][changed].groupby(point).mean().dropna() >= verdicts.threshold
     outcomes = Counter((said[at].label, called) for at, called in called_defect.items())

@@ -11,12 +11,13 @@ import shapely
 from shapely.affinity import affine_transform
 
 from deckwave.echo.repair.areas import PRECISION_M, Grid, polygons_of
+from deckwave.echo.repair.depths import DEPTH_NUMBERS, Depths
 from deckwave.errors import InputError
 
 # A plain rectangle is easier to cut, and has no inside corners to crack from, but removes sound concrete.
 RECTANGLE_FILL = 0.75
 NARROWEST_CUT_M = 0.1
-_NUMBERS = ["x_m", "y_m", "length_m", "width_m", "defect_m2", "cut_m2", "cost"]
+_NUMBERS = ["x_m", "y_m", "length_m", "width_m", "defect_m2", "cut_m2", "cost", *DEPTH_NUMBERS]
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def cut_patches(grids: Sequence[Grid], plan: RepairPlan) -> pd.DataFrame:
     rows: list[list[Any]] = []
     for grid in grids:
         areas = shapely.STRtree(polygons_of(grid.shape("defect")))
-        axes, origin_m = grid.axes, grid.cells.centres_m[0]
+        axes, origin_m, depths = grid.axes, grid.cells.centres_m[0], Depths(grid, areas.geometries)
         for upright in _outlines(grid, plan):
             outline = affine_transform(upright, [*axes.T.ravel(), *origin_m])
             near = areas.geometries[areas.query(outline, predicate="intersects")]
@@ -114,6 +115,7 @@ def cut_patches(grids: Sequence[Grid], plan: RepairPlan) -> pd.DataFrame:
             sizes = np.round([*outline.bounds[:2], right - left, top - bottom, inside.area, outline.area], 5)
             cost = math.nan if plan.price_per_m2 is None else round(outline.area * plan.price_per_m2, 2)
             delamination = inside.simplify(2 * PRECISION_M)
-            rows.append([f"P{len(rows) + 1}", grid.deck, grid.name, *sizes, cost, delamination, outline])
-    columns = ["id", "deck", "grid", *_NUMBERS, "delamination", "outline"]
+            names = [f"P{len(rows) + 1}", grid.deck, grid.name]
+            rows.append([*names, *sizes, cost, *depths.within(outline), delamination, outline])
+    columns = ["id", "deck", "grid", *_NUMBERS, "defect_kind", "delamination", "outline"]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_NUMBERS, float))

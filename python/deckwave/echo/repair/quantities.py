@@ -1,6 +1,6 @@
 """Areas by deck, grid, span and grade. Nothing is interpolated: a point stands for its own cell."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from deckwave.echo.verdicts.summary import defect_interval
 from deckwave.units import UNITS
 
 _KINDS = ("whole", "scored", "defect", "defect_low", "defect_high", "sound", "unscored", "untested", *GRADES)
+_KINDS += ("undecided",)
 AREA_COLUMNS = [f"{kind}_m2" for kind in _KINDS]
 
 
@@ -22,10 +23,11 @@ def _areas(points: pd.DataFrame, extent_m2: float, threshold: float) -> list[flo
     areas |= {grade: np.nan if "" in by_grade else by_grade.get(grade, 0.0) for grade in GRADES}
     areas["whole"], areas["scored"] = max(extent_m2, by_verdict.sum()), scored["area_m2"].sum()
     areas["untested"] = areas["whole"] - by_verdict.sum()
+    areas["undecided"] = points["area_m2"][points["undecided"]].sum()
     areas["defect_low"] = areas["defect_high"] = np.nan
-    if "p_low" in scored:
-        sizes = scored["area_m2"].to_numpy()
-        areas["defect_low"], areas["defect_high"] = defect_interval(scored, sizes, threshold)
+    if "p_low" in points:
+        sizes = points["area_m2"].to_numpy()
+        areas["defect_low"], areas["defect_high"] = defect_interval(points, sizes, threshold)
     return [areas[kind] for kind in _KINDS]
 
 
@@ -58,13 +60,15 @@ def tabulate(grids: Sequence[Grid], threshold: float) -> pd.DataFrame:
         rows.insert(0, ["all", "", "", "", *np.sum(of_decks, axis=0)])
     table = pd.DataFrame(rows, columns=["scope", "deck", "grid", "span", *AREA_COLUMNS])
     table[AREA_COLUMNS] = table[AREA_COLUMNS].astype(float).round(6)
+    table.loc[table["scored_m2"] == 0, [f"{kind}_m2" for kind in ("defect", *GRADES)]] = np.nan
     return table.assign(defect_percent=(100 * table["defect_m2"] / table["scored_m2"]).round(3))
 
 
 def in_every_unit(quantities: pd.DataFrame) -> pd.DataFrame:
     """Add each area in ft², and as a percentage: of the whole for ground with no verdict, else of the scored."""
     feet = {f"{kind}_ft2": (quantities[f"{kind}_m2"] * UNITS["us"].per_m2).round(3) for kind in _KINDS}
-    bases = {"unscored": "whole_m2", "untested": "whole_m2"} | dict.fromkeys(("sound", *GRADES), "scored_m2")
+    bases = dict.fromkeys(("unscored", "untested", "undecided"), "whole_m2")
+    bases |= dict.fromkeys(("sound", *GRADES), "scored_m2")
     shares = {
         f"{kind}_percent": (100 * quantities[f"{kind}_m2"] / quantities[base]).round(3)
         for kind, base in bases.items()
@@ -72,24 +76,36 @@ def in_every_unit(quantities: pd.DataFrame) -> pd.DataFrame:
     return quantities.assign(**shares, **feet)
 
 
-def element_states(quantities: pd.DataFrame, without_reference: Collection[str] = ()) -> pd.DataFrame:
-    """Return each deck's scored area in the form of AASHTO element quantities.
+def element_states(quantities: pd.DataFrame, reasons: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """Return each deck's decided area in the form of AASHTO element quantities. `reasons` are by deck.
 
     Delamination is condition state 2 of defect 1080. States 3 and 4 turn on spalls, failed patches and
-    structural review, which impact echo cannot show, so they are left blank.
+    structural review, which impact echo cannot show, so they are left blank. Undecided ground is in no state.
     """
     decks = quantities[quantities["scope"] == "deck"].reset_index(drop=True)
-    total, delaminated = ((decks[name] * UNITS["us"].per_m2).round(1) for name in ("scored_m2", "defect_m2"))
-    note = "scored area only; states 3 and 4 need a visual inspection"
-    unknown = f"{note}; no sound concrete was found to compare with, so the area in state 2 is not known"
+    decided_m2 = (decks["scored_m2"] + decks["unscored_m2"] - decks["undecided_m2"]).clip(lower=0)
+    total, delaminated, undecided = (
+        (areas_m2 * UNITS["us"].per_m2).round(1)
+        for areas_m2 in (decided_m2, decks["defect_m2"], decks["undecided_m2"])
+    )
+    is_decided = decided_m2 > 1e-5
+
+    def note(deck: str, undecided_m2: float) -> str:
+        said = ["decided area only", "states 3 and 4 need a visual inspection"]
+        if undecided_m2:
+            said += ["undecided ground is in no state and may be in state 2, so that area is only a floor"]
+            said += reasons.get(deck, ())
+        return "; ".join(said)
+
     return decks[["deck"]].assign(
         element="12 Reinforced Concrete Deck",
         defect="1080 Delamination/Spall/Patched Area",
         unit="ft²",
         total=total,
-        cs1=(total - delaminated).round(1),
-        cs2=delaminated,
+        cs1=(total - delaminated).round(1).where(is_decided),
+        cs2=delaminated.where(is_decided),
         cs3=np.nan,
         cs4=np.nan,
-        note=[unknown if deck in without_reference else note for deck in decks["deck"]],
+        note=list(map(note, decks["deck"], decks["undecided_m2"])),
+        undecided=undecided,
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deckwave.echo.flags import POOR_RECORD, flagged, flags_as_text
+from deckwave.echo.flags import POOR_RECORD, Flag, flagged, flags_as_text
 from deckwave.echo.measure.measurements import Measurements
 from deckwave.echo.verdicts.odds import Odds
 from deckwave.echo.verdicts.summary import ModelSummary, summarise
@@ -22,6 +22,7 @@ _THICKEST_DECK_M = 2.0
 
 def decide(measurements: Measurements, odds: Odds, model: ModelSummary) -> Verdicts:
     flags, p_defect = measurements.found["flags"] | odds.flags, odds.deciding
+    flags[~measurements.scorable] &= ~np.uint32(Flag.UNDECIDED)  # which would pass a bad record for good
     hits = measurements.hits[_PLACE].assign(
         p_hit=odds.p_hit,
         p_defect=p_defect,
@@ -35,7 +36,7 @@ def decide(measurements: Measurements, odds: Odds, model: ModelSummary) -> Verdi
     )
     hits = with_survey_columns(hits, measurements.hits.drop(columns=_PLACE))
     notices = [*measurements.notices, *odds.notices, *_about_the_survey(measurements, flags)]
-    summary = summarise(hits, measurements.survey, model, notices, odds.references, "p_low" in odds.columns)
+    summary = summarise(hits, measurements.survey, model, notices, odds.references, list(odds.columns))
     return Verdicts(hits, summary, measurements.survey)
 
 

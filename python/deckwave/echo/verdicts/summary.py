@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import deckwave
-from deckwave.echo.survey.cells import points_of
 from deckwave.echo.survey.survey import Survey
 from deckwave.echo.verdicts.metrics import Agreement, agreement
+from deckwave.echo.verdicts.undecided import ground_of, left_open
 from deckwave.notices import Notice
 
 SCAN_FORMAT_VERSION = 1
@@ -19,6 +19,7 @@ OVERLAY_NOTICE = Notice(
     "under it; confirm by coring",
     "overlay",
 )
+_RELATIVE_COLUMNS = ["p_low", "p_high", "mode", "grade", "depth_m", "thickness_hz"]
 
 
 class ModelSummary(TypedDict):
@@ -40,10 +41,19 @@ class ReferenceSummary(TypedDict):
 
 
 class Totals(TypedDict):
-    """`defect_fraction` is the share of scored hits that are defects. Intervals are of 90%. Areas need metres."""
+    """Areas need metres. The share and the area of defects are NaN when nothing was scored.
+
+    Attributes:
+        undecided: those of the `unscored` hits that have a good record.
+        defect_fraction: the share of the scored hits that are defects.
+        defect_fraction_interval: of 90%, and of all hits. Like the area's, it allows for any unscored one
+            being a defect.
+        undecided_area_m2: the ground that was hit and not decided, whatever the reason.
+    """
 
     hits: int
     unscored: int
+    undecided: int
     defect_fraction: float
     defect_fraction_interval: NotRequired[list[float]]
     points: int
@@ -51,6 +61,7 @@ class Totals(TypedDict):
     scored_area_m2: NotRequired[float]
     defect_area_m2: NotRequired[float]
     defect_area_interval_m2: NotRequired[list[float]]
+    undecided_area_m2: NotRequired[float]
 
 
 class DeckSummary(Totals):
@@ -90,8 +101,14 @@ class Settings(TypedDict, total=False):
     bearing_deg: float
 
 
+class LabelAgreement(Agreement):
+    """The shares leave out the `undecided` labelled hits: those with no verdict, whatever the reason."""
+
+    undecided: int
+
+
 class ScanSummary(Totals):
-    agreement_with_labels: NotRequired[Agreement]
+    agreement_with_labels: NotRequired[LabelAgreement]
     coordinates: Literal["metres", "grid steps", "none"]
     decks: list[DeckSummary]
     warnings: list[Notice]
@@ -101,6 +118,7 @@ class ScanSummary(Totals):
     date: str | None
     settings: Settings
     model: ModelSummary
+    method_columns: NotRequired[list[str]]
     deckwave_version: str
     format_version: int
     findings: NotRequired[FindingsSummary]
@@ -109,23 +127,28 @@ class ScanSummary(Totals):
     cost: NotRequired[float]
 
 
-def has_doubtful_reference(deck: DeckSummary) -> bool:
-    """Return whether what the deck was compared with does not ring like sound concrete."""
-    return any(reference.get("doubtful") for reference in deck.get("references", ()))
+def method_columns(summary: ScanSummary) -> list[str]:
+    """Return the columns of `hits.csv` that the method added. A scan from 0.1 does not list them."""
+    return summary.get(
+        "method_columns", _RELATIVE_COLUMNS if summary["model"]["method"] == "relative" else []
+    )
 
 
 def defect_interval(rows: pd.DataFrame, sizes: NDArray[Any], threshold: float) -> list[float]:
-    """Return a 90% interval for the total size of the defective rows, which have been scored.
+    """Return a 90% interval for the total size of the defective rows.
 
     It spans the error of the reference, which moves every probability together, and the chance in few hits.
+    An unscored row counts as sound at its low end, and as a defect at its high end.
     """
+    is_scored = rows["p_defect"].notna().to_numpy()
+    unscored, rows, sizes = sizes[~is_scored].sum(), rows[is_scored], sizes[is_scored]
     p_defect = rows["p_defect"].to_numpy()
     expected, called = sizes @ p_defect, sizes @ (p_defect >= threshold)
     chance = 1.645 * np.sqrt(sizes**2 @ (p_defect * (1 - p_defect)))
     # With nothing called, there may be nothing: the floor of the probabilities is noise in the labels.
     low = min(sizes @ rows["p_low"].to_numpy(), expected - chance, called)
     high = max(sizes @ rows["p_high"].to_numpy(), expected + chance, called)
-    return [round(max(low, 0.0), 6), round(min(high, sizes.sum()), 6)]
+    return [round(max(low, 0.0), 6), round(min(high, sizes.sum()) + unscored, 6)]
 
 
 def _counts(hits: pd.DataFrame, threshold: float, has_interval: bool) -> Totals:
@@ -134,14 +157,16 @@ def _counts(hits: pd.DataFrame, threshold: float, has_interval: bool) -> Totals:
     totals = Totals(
         hits=len(hits),
         unscored=len(hits) - len(scored),
+        undecided=int(left_open(hits).sum()),
         defect_fraction=float((scored["verdict"] == "defect").mean()),
         defect_fraction_interval=[],  # keeps its place among the keys
         points=0,
         repeat_hits=0,
     )
-    if has_interval and len(scored):
-        sizes = np.full(len(scored), 1 / len(scored))
-        totals["defect_fraction_interval"] = defect_interval(scored, sizes, threshold)
+    if has_interval:
+        totals["defect_fraction_interval"] = defect_interval(
+            hits, np.full(len(hits), 1 / len(hits)), threshold
+        )
     else:
         del totals["defect_fraction_interval"]
     return totals
@@ -166,24 +191,26 @@ def _deck(
     deck: DeckSummary = {"deck": name, **_counts(hits, threshold, has_interval)}  # type: ignore[typeddict-item]
     lone_count, measured, notices = 0, [], []
     for grid, rows in hits.groupby("grid", sort=False):
-        cells, points = points_of(rows)
+        cells, points = ground_of(rows)
         deck["points"] += len(points)
         deck["repeat_hits"] += int(np.sum(cells.point >= 0)) - len(points)
         lone_count += len(points) == 1
-        measured.append(points.assign(area_m2=cells.areas_m2).dropna(subset=["p_defect", "area_m2"]))
+        measured.append(points.dropna(subset="area_m2"))
         if sign := _mixed_grids(rows, cells.point):
             sentence = (
                 f"most points of grid {grid} hold several hits, and {sign}; they are averaged as repeats, "
                 "so if they are separate grids the map and areas are wrong: add a 'grid' column"
             )
             notices.append(Notice(sentence, "mixed_grids", deck=name, grid=grid))
-    scored = pd.concat(measured)
-    if in_metres and len(scored):
-        areas_m2 = scored["area_m2"].to_numpy()
-        deck["scored_area_m2"] = round(areas_m2.sum(), 6)
-        deck["defect_area_m2"] = round(areas_m2[scored["p_defect"] >= threshold].sum(), 6)
+    tested = pd.concat(measured)
+    if in_metres and len(tested):
+        areas_m2, p_defect = tested["area_m2"].to_numpy(), tested["p_defect"]
+        deck["scored_area_m2"] = round(areas_m2[p_defect.notna()].sum(), 6)
+        defect_m2 = round(areas_m2[p_defect >= threshold].sum(), 6)
+        deck["defect_area_m2"] = defect_m2 if p_defect.notna().any() else np.nan
         if has_interval:
-            deck["defect_area_interval_m2"] = defect_interval(scored, areas_m2, threshold)
+            deck["defect_area_interval_m2"] = defect_interval(tested, areas_m2, threshold)
+        deck["undecided_area_m2"] = round(areas_m2[tested["undecided"]].sum(), 6)
         if lone_count:
             sentence = f"the areas leave out grids of a single point ({lone_count:,})"
             notices.append(Notice(sentence, "single_point_grids", deck=name, grids=lone_count))
@@ -199,9 +226,18 @@ def _totals(
         decks.append(deck)
         notices += its_notices
     totals = _counts(hits, threshold, has_interval)
-    for key in ("points", "repeat_hits", "scored_area_m2", "defect_area_m2", "defect_area_interval_m2"):
+    for key in (
+        "points",
+        "repeat_hits",
+        "scored_area_m2",
+        "defect_area_m2",
+        "defect_area_interval_m2",
+        "undecided_area_m2",
+    ):
         if all(key in deck for deck in decks):
-            totals[key] = np.sum([deck[key] for deck in decks], axis=0).round(6).tolist()
+            totals[key] = np.nansum([deck[key] for deck in decks], axis=0).round(6).tolist()
+    if totals.get("scored_area_m2") == 0:
+        totals["defect_area_m2"] = np.nan
     return totals, decks, notices
 
 
@@ -237,9 +273,10 @@ def summarise(
     model: ModelSummary,
     notices: Sequence[Notice],
     references: Mapping[str, list[ReferenceSummary]],
-    has_interval: bool,
+    columns: list[str],
 ) -> ScanSummary:
-    """`references` are by deck. `has_interval` says whether the hits have `p_low` and `p_high`."""
+    """`references` are by deck. `columns` are those that the method added to the hits."""
+    has_interval = "p_low" in columns
     is_placed = hits[["x_m", "y_m"]].notna().all(axis=1).any()
     totals, decks, own_notices = _totals(hits, model["threshold"], survey.in_metres, has_interval)
     for deck in decks:
@@ -247,11 +284,13 @@ def summarise(
             deck["references"] = references[deck["deck"]]
     if states_an_overlay(hits):
         own_notices.append(OVERLAY_NOTICE)
-    marked = hits[(hits["label"] != "") & (hits["verdict"] != "unscored")]
+    labelled = hits[hits["label"] != ""]
+    marked = labelled[labelled["verdict"] != "unscored"]
     is_defect, called = (np.asarray(marked[column] == "defect") for column in ("label", "verdict"))
+    shares = agreement(is_defect, marked["p_defect"].to_numpy(), called)
     summary: ScanSummary = {
         **totals,  # type: ignore[typeddict-item]
-        "agreement_with_labels": agreement(is_defect, marked["p_defect"].to_numpy(), called),
+        "agreement_with_labels": {**shares, "undecided": len(labelled) - len(marked)},
         "coordinates": "none" if not is_placed else "metres" if survey.in_metres else "grid steps",
         "decks": decks,
         "warnings": [*notices, *own_notices],
@@ -261,9 +300,10 @@ def summarise(
         "date": None,
         "settings": _settings(hits, survey),
         "model": model,
+        "method_columns": columns,
         "deckwave_version": deckwave.__version__,
         "format_version": SCAN_FORMAT_VERSION,
     }
-    if marked.empty:
+    if labelled.empty:
         del summary["agreement_with_labels"]
     return summary

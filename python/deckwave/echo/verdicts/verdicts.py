@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
-from deckwave.echo.flags import FEEBLE, NO_SOUND_REFERENCE, flagged
+from deckwave.echo.flags import NO_FAILURE, flagged
 from deckwave.echo.survey.survey import Survey
-from deckwave.echo.verdicts.summary import ScanSummary, states_an_overlay
+from deckwave.echo.verdicts.summary import ScanSummary, method_columns, recounted, states_an_overlay
+
+# What a method may give of each hit, and the outputs understand.
+DEPTHS = ["depth_m", "depth_low_m", "depth_high_m", "depth_share", "depth_low_share", "depth_high_share"]
+METHOD_NUMBERS = ["p_low", "p_high", "thickness_hz", "measured_thickness_m", *DEPTHS]
+METHOD_WORDS = ["mode", "grade", "defect_kind"]
 
 
 @dataclass(frozen=True)
@@ -35,9 +41,20 @@ class Verdicts:
 
     @property
     def failed_hits(self) -> int:
-        """How many are unscored for a missing, blank or unusable record, and not for a feeble blow."""
-        return int((~flagged(self.hits["flags"][self.hits["verdict"] == "unscored"], FEEBLE)).sum())
+        """How many are unscored for a missing, blank or unusable record: not feeble, and not undecided."""
+        return int((~flagged(self.hits["flags"][self.hits["verdict"] == "unscored"], NO_FAILURE)).sum())
 
-    def decks_without_reference(self) -> set[str]:
-        """Return the decks with a hit that had no sound reference, whose delaminated area is not known."""
-        return set(self.hits["deck"][flagged(self.hits["flags"], NO_SOUND_REFERENCE)])
+    @property
+    def totals(self) -> ScanSummary:
+        """The summary. That of a scan from 0.1 is counted again, as it leaves out what was not decided."""
+        return self.summary if "undecided" in self.summary else recounted(self.hits, self.summary)
+
+    def gives(self, name: str) -> bool:
+        """Return whether the method gave this column. The survey may carry one of the same name."""
+        return name in method_columns(self.summary) and name in self.hits
+
+    def from_method(self) -> pd.DataFrame:
+        """Return the METHOD_NUMBERS and METHOD_WORDS of each hit, blank where the method gives none."""
+        blanks = dict.fromkeys(METHOD_NUMBERS, np.nan) | dict.fromkeys(METHOD_WORDS, "")
+        columns = {name: self.hits[name] if self.gives(name) else blank for name, blank in blanks.items()}
+        return pd.DataFrame(columns, self.hits.index)

@@ -7,7 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from deckwave.echo.flags import HIT_AGAIN, Flag
+from deckwave.echo.flags import ANY_HIT_AGAIN, HIT_AGAIN, NO_SOUND_REFERENCE, Flag
+
+
+def _remedy(flags: Flag) -> str:
+    """What the operator can do on the spot. The watch's last lines say the rest."""
+    return f"{'hit some sound concrete, or ' if flags & NO_SOUND_REFERENCE else ''}core or chain drag here"
 
 
 @dataclass(frozen=True)
@@ -37,14 +42,15 @@ class Advice:
             value = getattr(hit, name, None)
             return None if pd.isna(value) or value == "" else value
 
-        why = [hit.error] if hit.error else [HIT_AGAIN[flag] for flag in reasons]
+        why = [hit.error] if hit.error else [HIT_AGAIN[flag] for flag in reasons & ANY_HIT_AGAIN]
+        flags = Flag.from_text(hit.flags)
         shown = ("grid", "x_m", "y_m", "p_hit", "p_defect", "verdict", "peak_hz", "grade", "error")
         return cls(
             hit.file,
             hit.record,
             **{name: known(name) for name in shown},
-            flags=Flag.from_text(hit.flags).words,
-            hit_again=bool(why) or hit.verdict == "unscored",
+            flags=flags.words,
+            hit_again=bool(why) or (hit.verdict == "unscored" and Flag.UNDECIDED not in flags),
             why=why,
         )
 
@@ -55,11 +61,13 @@ class Advice:
         if self.hit_again:
             call = "HIT AGAIN (in the light of later hits)" if is_update else "HIT AGAIN"
             line += f"{call}: {'. '.join(self.why)}. "
-        line += self.verdict
-        if self.p_defect is not None:
-            line += f", p_defect {self.p_defect:.2f}"
-        if Flag.NO_REFERENCE in flags:
-            line += " (no reference yet, so by the physics alone)"
-        if Flag.DOUBTFUL_REFERENCE in flags:
-            line += " (no sound concrete was found to compare with, so do not rely on it)"
+        if Flag.UNDECIDED in flags:
+            call = "UNDECIDED (in the light of later hits)" if is_update else "UNDECIDED"
+            line += f"{call}: it may be delaminated; {_remedy(flags)}"
+        else:
+            line += self.verdict if self.p_defect is None else f"{self.verdict}, p_defect {self.p_defect:.2f}"
+            if Flag.NO_REFERENCE in flags:
+                line += " (no reference yet, so by the physics alone)"
+            if Flag.DOUBTFUL_REFERENCE in flags:
+                line += " (no sound concrete was found to compare with)"
         return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)

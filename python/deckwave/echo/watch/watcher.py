@@ -296,7 +296,7 @@ class Watch:
         blows = dict(blow for file, reading in readings if reading.stamp for blow in _blows(file, reading))
         is_new = hits["file"].isin({file for file, _ in blows})
         for hit in hits[is_new | flagged(hits["flags"], SEEN_LATER)].itertuples():
-            key, reasons = (hit.file, hit.record), Flag.from_text(hit.flags) & ANY_HIT_AGAIN
+            key, reasons = (hit.file, hit.record), Flag.from_text(hit.flags) & (ANY_HIT_AGAIN | SEEN_LATER)
             before = said.get(key)
             if key in blows and (before is None or before.blow != blows[key]):
                 self._tell(Advice.on(hit, reasons), False)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from deckwave.echo.export.report.wording import between, is_known, number, percent, size
 from deckwave.echo.repair.repairs import Repairs
+from deckwave.echo.verdicts.undecided import not_decided, why_undecided
 from deckwave.echo.verdicts.verdicts import Verdicts
 from deckwave.notices import Notice
 from deckwave.phrases import counted
@@ -22,7 +23,7 @@ class Headline(NamedTuple):
 
 def _total(quantities: pd.DataFrame) -> pd.Series | None:
     """The first row is of everything."""
-    return quantities.iloc[0] if len(quantities) and quantities["scored_m2"].iloc[0] > 0 else None
+    return quantities.iloc[0] if len(quantities) else None
 
 
 def _by_area(total: pd.Series, units: Units, patches: pd.DataFrame) -> list[Headline]:
@@ -31,41 +32,64 @@ def _by_area(total: pd.Series, units: Units, patches: pd.DataFrame) -> list[Head
 
     low, high = total["defect_low_m2"] * units.per_m2, total["defect_high_m2"] * units.per_m2
     interval = f"90% interval {between(low, high)} {units.area}" if is_known(low) else _NO_INTERVAL
-    share = percent(total["defect_m2"] / total["scored_m2"])
-    left_out = f"{area(total['unscored_m2'])} unscored\n{area(total['untested_m2'])} untested"
-    repair = "nothing to cut"
-    if len(patches):
-        repair = f"{area(patches['cut_m2'].sum())} to saw-cut"
-        if patches["cost"].notna().any():
-            repair += f"\ncost {number(patches['cost'].sum())}"
+    found, undecided = area(total["defect_m2"]), area(total["undecided_m2"])
+    tested = Headline(
+        "Tested and scored",
+        area(total["scored_m2"]),
+        f"{undecided} not decided\n{area(total['untested_m2'])} untested",
+    )
+    count, cut = counted(len(patches), "patch", "patches"), f"{area(patches['cut_m2'].sum())} to saw-cut"
+    cost = number(patches["cost"].sum()) if patches["cost"].notna().any() else ""
+    if not total["undecided_m2"]:
+        share = f"{percent(total['defect_m2'] / total['scored_m2'])} of the scored area"
+        work = f"{cut}\ncost {cost}" if cost else cut if len(patches) else "nothing to cut"
+        return [
+            Headline("Delaminated", found, f"{share}\n{interval}"),
+            tested,
+            Headline("Repair", count, work),
+        ]
+
+    rest = f"the {undecided} not decided may"
+    if not len(patches):
+        none = "none was found, but " if total["scored_m2"] else ""
+        return [
+            Headline("Delaminated", "Not known", f"{none}{rest} be delaminated\n{interval}"),
+            tested,
+            Headline("Repair", "Not known", f"{rest} need cutting"),
+        ]
+    share = f"{percent(total['defect_m2'] / (total['scored_m2'] + total['unscored_m2']))} of the tested area"
+    work = f"at least {cut}\ncost at least {cost}" if cost else f"at least {cut}"
     return [
-        Headline("Delaminated", area(total["defect_m2"]), f"{share} of the scored area\n{interval}"),
-        Headline("Tested and scored", area(total["scored_m2"]), left_out),
-        Headline("Repair", counted(len(patches), "patch", "patches"), repair),
+        Headline("Delaminated", f"At least {found}", f"{share}, and {rest} be too\n{interval}"),
+        tested,
+        Headline("Repair", f"{count} so far", f"{work}\n{rest} need more"),
     ]
 
 
 def headlines(verdicts: Verdicts, repairs: Repairs, units: Units) -> list[Headline]:
+    """With anything not decided, what was found is given as a floor, and never as none."""
     if (total := _total(repairs.quantities)) is not None:
         return _by_area(total, units, repairs.patches)
-    hits, summary = verdicts.hits, verdicts.summary
+    hits, undecided = verdicts.hits, int(not_decided(verdicts.hits).sum())
     scored, defective = int((hits["verdict"] != "unscored").sum()), int((hits["verdict"] == "defect").sum())
-    tested = Headline("Tested and scored", counted(scored, "hit"), f"{len(hits) - scored:,} unscored")
-    if not scored:
-        return [Headline("Delaminated", "Unknown", "no hit could be scored"), tested]
-    bounds = summary.get("defect_fraction_interval")
+    tested = Headline("Tested and scored", counted(scored, "hit"), f"{undecided:,} not decided")
+    bounds = verdicts.totals.get("defect_fraction_interval")
     interval = f"90% interval {percent(bounds[0])} to {percent(bounds[1])}" if bounds else _NO_INTERVAL
-    detail = f"{defective:,} of {counted(scored, 'scored hit')}\n{interval}"
-    return [Headline("Delaminated", f"{percent(defective / scored)} of hits", detail), tested]
+    share = f"{percent(defective / len(hits))} of hits"
+    if not undecided:
+        value, detail = share, f"{defective:,} of {counted(scored, 'scored hit')}"
+    elif defective:
+        value = f"At least {share}"
+        detail = f"{defective:,} of {len(hits):,}, and the {undecided:,} not decided may be too"
+    else:
+        value, detail = "Not known", f"the {counted(undecided, 'hit')} not decided may be delaminated"
+    return [Headline("Delaminated", value, f"{detail}\n{interval}"), tested]
 
 
 def notices(verdicts: Verdicts, repairs: Repairs, again: int = 0) -> list[Notice]:
-    """Return the scan's own notices, then what else limits the answer. `again` hits should be repeated."""
+    """Return what limits the answer, with what was not decided first. `again` hits should be repeated."""
     hits, summary = verdicts.hits, verdicts.summary
-    found = list(summary["warnings"])
-    if unscored := int((hits["verdict"] == "unscored").sum()):
-        sentence = f"{unscored:,} of {counted(len(hits), 'hit')} could not be scored"
-        found.append(Notice(sentence, "unscored_hits"))
+    found = [*why_undecided(hits), *summary["warnings"]]
     if again:
         sentence = f"{counted(again, 'hit')} should be repeated; see “Points to hit again”"
         found.append(Notice(sentence, "hit_again", hits=again))
@@ -74,8 +98,8 @@ def notices(verdicts: Verdicts, repairs: Repairs, again: int = 0) -> list[Notice
     elif summary["coordinates"] == "grid steps":
         sentence = "the spacing was not given, so the map is in grid steps and there are no areas"
         found.append(Notice(f"{sentence}; give the spacing", "no_spacing"))
-    elif _total(repairs.quantities) is None and unscored < len(hits):
-        found.append(Notice("too few scored points have a place to give an area", "no_area"))
+    elif _total(repairs.quantities) is None:
+        found.append(Notice("too few points have a place to give an area", "no_area"))
     if 0 < (unplaced := int(hits[["x_m", "y_m"]].isna().any(axis=1).sum())) < len(hits):
         sentence = f"the map and the areas leave out {counted(unplaced, 'hit')} with no place"
         found.append(Notice(sentence, "unplaced_hits", hits=unplaced))

@@ -11,12 +11,13 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from deckwave.echo.export.maps import COLOURS, DEFECT, UNSCORED
-from deckwave.echo.flags import ANY_HIT_AGAIN, flagged
+from deckwave.echo.flags import ANY_HIT_AGAIN, Flag, flagged
+from deckwave.echo.verdicts.verdicts import Verdicts
 from deckwave.units import Units
 
 # The colours of a layer differ in lightness too, for colour blindness and grey printers.
 _SOUND, _NOTHING = "#a6cbe6", "#e3e6e9"
-_NO_VERDICT = ("unscored", UNSCORED)
+_NO_VERDICT = ("unscored: may be delaminated", UNSCORED)
 _GRADES = {"good": _SOUND, "fair": "#fee8a8", "poor": "#f29a3f", "serious": "#9c3800"}
 
 Legend = list[tuple[str, str]]
@@ -31,13 +32,13 @@ class Layer(TypedDict):
     entries: list[int]
 
 
-def is_unscored(hits: pd.DataFrame) -> pd.Series:
-    """Whether the record itself gave no verdict, though a finding may have since."""
-    return hits.get("scan_verdict", hits["verdict"]) == "unscored"
+def is_unusable(hits: pd.DataFrame) -> pd.Series:
+    """Whether the record was too poor to give a verdict, though a finding may have given one since."""
+    return (hits.get("scan_verdict", hits["verdict"]) == "unscored") & ~flagged(hits["flags"], Flag.UNDECIDED)
 
 
 def needs_another_hit(hits: pd.DataFrame) -> pd.Series:
-    return is_unscored(hits) | flagged(hits["flags"], ANY_HIT_AGAIN)
+    return is_unusable(hits) | flagged(hits["flags"], ANY_HIT_AGAIN)
 
 
 def _layer(name: str, note: str, legend: Legend, entries: Any, blank: tuple[str, str] = _NO_VERDICT) -> Layer:
@@ -76,28 +77,53 @@ def _measure(name: str, note: str, values: pd.Series, unit: str, blank: str) -> 
     return _layer(name, note, legend, _binned(values, edges), (blank, _NOTHING))
 
 
-def layers_of(hits: pd.DataFrame, point: NDArray[np.intp], threshold: float, units: Units) -> list[Layer]:
-    """Return the layers that the method gives, the verdict first. `point` is -1 for a hit with no place."""
-    hits, point = hits[point >= 0], point[point >= 0]
+def _depths(verdicts: Verdicts, point: NDArray[np.intp], is_unscored: pd.Series, units: Units) -> list[Layer]:
+    given = verdicts.from_method().select_dtypes("number")[point >= 0].groupby(point[point >= 0]).median()
+    layers = []
+    # A survey can state the thickness of one deck and not of another.
+    in_shares = (given["depth_share"].notna() & given["depth_m"].isna()).any()
+    if given["depth_m"].notna().any() or (verdicts.gives("depth_m") and not in_shares):
+        note = (
+            "Of the crack below the surface. It needs a stated wave speed or thickness, and an echo to go by."
+        )
+        layers.append(_measure("Depth", note, given["depth_m"] * units.small_per_m, units.small, "no depth"))
+    if in_shares:
+        note = f"Of the crack, as a share of the thickness. State the thickness to have it in {units.small}."
+        name = "Relative depth" if layers else "Depth"
+        layers.append(_measure(name, note, 100 * given["depth_share"], "% of the thickness", "no depth"))
+    if (thickness := given["measured_thickness_m"] * units.small_per_m).notna().any():
+        note = "Of sound concrete, from its echo. It is as right as the stated wave speed or thickness."
+        layers.append(_measure("Thickness", note, thickness, units.small, "no thickness"))
+    if is_unscored.any():  # or it would look like ground with no crack
+        for layer in layers:
+            layer["entries"] = np.where(is_unscored, len(layer["legend"]), layer["entries"]).tolist()
+            layer["legend"].append(_NO_VERDICT)
+    return layers
+
+
+def layers_of(verdicts: Verdicts, every_point: NDArray[np.intp], units: Units) -> list[Layer]:
+    """Return the layers that the method gives, the verdict first. A hit with no place has the point -1."""
+    hits, point, threshold = (
+        verdicts.hits[every_point >= 0],
+        every_point[every_point >= 0],
+        verdicts.threshold,
+    )
     p_defect = hits["p_defect"].groupby(point).mean()
     is_defect = (p_defect >= threshold).astype(float).where(p_defect.notna())
     scanned = hits.get("scan_p_defect", hits["p_defect"]).groupby(point).mean()  # before any finding
     note = "Each test point colours the ground around it, halfway to its neighbours."
     kinds = [("sound", _SOUND), ("delaminated", DEFECT)]
     layers = [_layer("Verdict", note, kinds, is_defect), _probability(scanned, threshold)]
-    if "grade" in hits:
+    if verdicts.gives("grade"):
         worst = hits["grade"].map(dict(zip(_GRADES, range(4), strict=True))).groupby(point).max()
         note = "The grades follow common impact-echo practice, not a standard."
         layers.append(_layer("Grade", note, list(_GRADES.items()), worst, ("no grade", UNSCORED)))
     peak_khz = hits["peak_hz"].groupby(point).median() / 1e3
     note = "The strongest frequency in the record."
     layers.append(_measure("Peak frequency", note, peak_khz, "kHz", "no peak"))
-    if "depth_m" in hits:
-        depth = hits["depth_m"].groupby(point).median() * units.small_per_m
-        note = "Given only where a defect echoes clearly and the wave speed or thickness is known."
-        layers.append(_measure("Depth", note, depth, units.small, "no depth"))
+    layers += _depths(verdicts, every_point, p_defect.isna(), units)
     quality = (hits["flags"] != "").astype(float).mask(needs_another_hit(hits), 2.0)
-    best = quality.mask(is_unscored(hits)).groupby(point).min()
+    best = quality.mask(is_unusable(hits)).groupby(point).min()
     kinds = [("clean", _SOUND), ("flagged, but usable", "#fee8a8"), ("hit again", "#8a3b8f")]
     layers.append(_layer("Hit quality", "The best hit at each point.", kinds, best))
     return layers

@@ -15,11 +15,11 @@ from deckwave.echo.export.report.evidence import BANDS_KHZ, LEAD_MS, NO_VALUE, S
 from deckwave.echo.export.report.layers import layers_of
 from deckwave.echo.export.report.wording import FLAG_MEANINGS
 from deckwave.echo.survey.cells import Cells, cells_of, grid_angle
-from deckwave.echo.verdicts.summary import ScanSummary
+from deckwave.echo.verdicts.verdicts import METHOD_NUMBERS, METHOD_WORDS, Verdicts
 from deckwave.units import Units
 
 _CORNER_STEPS = 1000  # corners are whole numbers of this part of a step from the centre, which packs well
-_WORDS = ("file", "deck", "grid", "verdict", "flags", "error", "label", "grade", "mode")
+_WORDS = ("file", "deck", "grid", "verdict", "flags", "error", "label", *METHOD_WORDS)
 _FINDING_WORDS = ("finding", "finding_source", "scan_verdict")
 
 
@@ -81,22 +81,24 @@ def _grids(
     return grids, point
 
 
-def payload(
-    hits: pd.DataFrame, summary: ScanSummary, units: Units, patches: pd.DataFrame, evidence: Evidence | None
-) -> bytes:
+def payload(verdicts: Verdicts, units: Units, patches: pd.DataFrame, evidence: Evidence | None) -> bytes:
     """Return JSON, in the units that are shown."""
+    carried = [name for name in (*METHOD_NUMBERS, *METHOD_WORDS) if not verdicts.gives(name)]
+    hits, summary = verdicts.hits.drop(columns=carried, errors="ignore"), verdicts.summary
     unit, scale = place_unit(summary, units)
     grids, point = _grids(hits, patches, scale)
     numbers = {"record": hits["record"].astype(int).tolist(), "point": point.tolist()}
-    shown = {
+    shown: dict[str, tuple[str, float, int]] = {
         "p_hit": ("p_hit", 1, 2),
         "p_defect": ("scan_p_defect" if "findings" in summary else "p_defect", 1, 2),
         "p_low": ("p_low", 1, 2),
         "p_high": ("p_high", 1, 2),
         "peak_khz": ("peak_hz", 1e-3, 2),
         "thickness_khz": ("thickness_hz", 1e-3, 2),
-        "depth": ("depth_m", units.small_per_m, 1),
+        "thickness": ("measured_thickness_m", units.small_per_m, 1),
     }
+    for name in ("depth", "depth_low", "depth_high"):
+        shown |= {name: (f"{name}_m", units.small_per_m, 1), f"{name}_percent": (f"{name}_share", 100, 0)}
     for name, (column, factor, decimals) in shown.items():
         if column in hits:
             numbers[name] = _numbers(pd.to_numeric(hits[column], errors="coerce") * factor, decimals)
@@ -120,7 +122,7 @@ def payload(
         "unit": unit,
         "smallUnit": units.small,
         "grids": grids,
-        "layers": layers_of(hits, point, summary["model"]["threshold"], units) if grids else [],
+        "layers": layers_of(verdicts, point, units) if grids else [],
         "numbers": numbers,
         "words": {name: _words(hits[name]) for name in worded if name in hits},
         "flagMeanings": {flag.words[0]: meaning for flag, meaning in FLAG_MEANINGS.items()},

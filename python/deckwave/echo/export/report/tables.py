@@ -9,7 +9,7 @@ import plotly
 
 from deckwave.echo.export.maps import place_unit
 from deckwave.echo.export.report.layers import needs_another_hit
-from deckwave.echo.export.report.wording import NONE, between, is_known, number, percent, size
+from deckwave.echo.export.report.wording import NONE, between, depth_in_words, is_known, number, percent, size
 from deckwave.echo.flags import ANY_HIT_AGAIN, HIT_AGAIN, Flag
 from deckwave.echo.repair.areas import GRADES
 from deckwave.echo.repair.quantities import element_states
@@ -55,12 +55,14 @@ def _areas(rows: pd.DataFrame, names: list[str], caption: str, units: Units) -> 
     note, rows = _rest(rows, MOST_ROWS, "quantities.csv"), rows.head(MOST_ROWS)
     columns = {name.capitalize(): rows[name] for name in names}
     columns["Scored"] = _sizes(rows["scored_m2"], units)
-    columns["Delaminated"] = _sizes(rows["defect_m2"], units)
+    is_floor = (rows["undecided_m2"] > 0) & (rows["scored_m2"] > 0)
+    found = zip(is_floor, _sizes(rows["defect_m2"], units), strict=True)
+    columns["Delaminated"] = [f"≥\N{NO-BREAK SPACE}{area}" if floor else area for floor, area in found]
     columns["%"] = _numbers(rows["defect_percent"], decimals=1)
     if rows["defect_low_m2"].notna().any():
         bounds = rows[["defect_low_m2", "defect_high_m2"]].to_numpy(float) * units.per_m2
         columns["90% interval"] = [between(*pair) for pair in bounds]
-    for name in ("sound", "unscored", "untested", "whole"):
+    for name in ("sound", "undecided", "untested", "whole"):
         columns[name.capitalize()] = _sizes(rows[f"{name}_m2"], units)
     return Table(columns, ("Deck", "Grid", "Span"), f"{caption}, {units.area}", note)
 
@@ -85,12 +87,13 @@ def quantity_tables(quantities: pd.DataFrame, units: Units) -> list[Table]:
         note = (
             "Fair includes sound points that ring unusually, so the grades need not add up to the verdicts."
         )
-        tables.append(Table(columns, ("Deck",), f"By grade, {units.area}", note))
-    if len(states := element_states(quantities).head(MOST_ROWS)):
+        tables.append(Table(columns, ("Deck",), f"Scored area by grade, {units.area}", note))
+    if len(states := element_states(quantities, {}).head(MOST_ROWS)):
         columns = {name.capitalize(): states[name] for name in ("deck", "element", "defect")}
         columns |= {"Total": _numbers(states["total"], decimals=1)}
         columns |= {f"CS{n}": _numbers(states[f"cs{n}"], decimals=1) for n in range(1, 5)}
-        note = f"CS is the condition state: {'; '.join(dict.fromkeys(states['note']))}."
+        columns |= {"Undecided": _numbers(states["undecided"], decimals=1)}
+        note = f"CS is the condition state: {max(states['note'], key=len)}."
         tables.append(Table(columns, ("Deck", "Element", "Defect"), "AASHTO element quantities, ft²", note))
     return tables
 
@@ -107,7 +110,15 @@ def patch_table(patches: pd.DataFrame, units: Units) -> Table | None:
     if rows["cost"].notna().any():
         columns["Cost"] = _numbers(rows["cost"])
     note = "Each cut is placed by its smallest x and y, and its length runs along x. "
-    return Table(columns, ("Patch", "Deck", "Grid"), note=note + _rest(patches, MOST_ROWS, "patches.csv"))
+    if rows["defect_kind"].any():
+        columns["Kind"] = rows["defect_kind"]
+    if any(depths := [depth_in_words(patch, units) for patch in rows.itertuples()]):
+        columns["Depth"] = [depth or NONE for depth in depths]
+        note += (
+            "Where a quarter of a patch is deep, its depth is that part's; a range spans the whole patch. "
+        )
+    words = ("Patch", "Deck", "Grid", "Kind")
+    return Table(columns, words, note=note + _rest(patches, MOST_ROWS, "patches.csv"))
 
 
 def _hit_table(
@@ -204,6 +215,8 @@ def about(summary: ScanSummary, units: Units) -> list[tuple[str, str]]:
     facts += [_setting(name, value, units) for name, value in summary.get("settings", {}).items()]
     if labels := summary.get("agreement_with_labels"):
         shares = f"{percent(labels['tpr'])} of defective and {percent(labels['tnr'])} of sound hits"
+        if undecided := labels.get("undecided"):
+            shares += f", leaving out {counted(undecided, 'labelled hit')} with no verdict"
         caution = "This is no test if the model was trained on them."
         facts.append(("Agreement with the survey's labels", f"{shares}. {caution}"))
     if skipped := summary["skipped_files"]:

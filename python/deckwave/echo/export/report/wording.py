@@ -1,16 +1,18 @@
 """Numbers and flags as the report words them."""
 
 import math
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 from deckwave.echo.flags import HIT_AGAIN, Flag
+from deckwave.units import Units
 
 NONE = "–"
 FLAG_MEANINGS = HIT_AGAIN | {
     Flag.CLIPPED: "the record has flat tops, as is common over a delamination",
     Flag.SPIKE: "an electrical spike was removed before scoring",
-    Flag.NO_REFERENCE: "there was no sound concrete to compare with, so the verdict is much less reliable",
+    Flag.NO_REFERENCE: "there was no sound concrete to compare with, so it was judged by the physics alone",
     Flag.DOUBTFUL_REFERENCE: "the concrete that it was compared with may not be sound",
+    Flag.UNDECIDED: "the record is good, but it could be of sound or of delaminated concrete",
 }
 
 
@@ -34,6 +36,17 @@ def percent(share: float | None) -> str:
 
 def between(low: float, high: float) -> str:
     return f"{number(low)} to {number(high)}" if is_known(low) and is_known(high) else NONE
+
+
+def depth_in_words(patch: Any, units: Units) -> str:
+    """Word a patch's depth with its range, or as a share of the thickness, or else not at all."""
+    if not is_known(patch.depth_m):
+        return f"{patch.depth_share:.2f} of the thickness" if is_known(patch.depth_share) else ""
+    depth, low, high = (
+        number(metres * units.small_per_m, 0 if units.small == "mm" else 1)
+        for metres in (patch.depth_m, patch.depth_low_m, patch.depth_high_m)
+    )
+    return f"{depth} {units.small}" if NONE in (low, high) else f"{depth} {units.small} ({low} to {high})"
 
 
 def as_sentence(notice: str) -> str:

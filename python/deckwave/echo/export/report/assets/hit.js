@@ -6,6 +6,11 @@ function describeHit(survey, hit, select) {
   const place = survey.place(hit);
   const range = fixed("p_low", 2) && !word("finding") ? ` (${fixed("p_low", 2)} to ${fixed("p_high", 2)})` : "";
   const source = word("finding_source") && ` (${word("finding_source")})`;
+  const digits = survey.smallUnit === "mm" ? 0 : 1;
+  const depth = (suffix, decimals, unit) => {
+    const [value, low, high] = ["depth", "depth_low", "depth_high"].map((name) => fixed(name + suffix, decimals));
+    return value && value + unit + (low && high && ` (90% range ${low} to ${high})`);
+  };
   const facts = {
     "Grid": `${word("deck")}, grid ${word("grid")}`,
     [`x, y (${survey.unit})`]: place && [place.grid.x, place.grid.y].map((values) => +values[place.index].toFixed(2)).join(", "),
@@ -16,7 +21,9 @@ function describeHit(survey, hit, select) {
     "Grade": word("grade"),
     "Vibration mode": word("mode"),
     "Peak frequency": fixed("peak_khz", 2, " kHz"),
-    "Depth": fixed("depth", survey.smallUnit === "mm" ? 0 : 1, ` ${survey.smallUnit}`),
+    "Kind of defect": word("defect_kind"),
+    "Depth": depth("", digits, ` ${survey.smallUnit}`) || depth("_percent", 0, "% of the thickness"),
+    "Measured thickness": fixed("thickness", digits, ` ${survey.smallUnit}`),
     "Survey's label": word("label"),
     "Flags": word("flags") ? "" : "none",
   };

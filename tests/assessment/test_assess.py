@@ -251,7 +251,7 @@ def test_a_later_survey_of_other_ground_or_with_no_reference_hides_nothing(descr
     hits.query("grid == '5C'").to_csv("in/first.csv", index=False)
     summary = dw.assess(describe(dated("first.csv", "2024-05-01"), dated("later.csv", "2024-07-01"))).summary
     assert summary["changes"][0]["verdict"] == "cannot tell"
-    assert summary["look_first"][0]["title"].endswith("survey 1, 2024-05-01")
+    assert any(item["title"].endswith("survey 1, 2024-05-01") for item in summary["look_first"])
 
 
 def test_a_record_stands_when_it_cannot_be_forecast(describe):

@@ -2,8 +2,8 @@ import errno
 import shutil
 from pathlib import Path
 
-import pyarrow.parquet as pq
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 import deckwave as dw

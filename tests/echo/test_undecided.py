@@ -134,15 +134,18 @@ def test_an_undecided_hit_is_not_to_be_hit_again(tmp_path):
     assert "record 0" not in text_of(page_of(scan), "again")
 
 
-def test_change_is_not_known_where_a_scan_did_not_decide(tmp_path):
+def test_change_is_not_known_where_a_scan_did_not_decide(run, tmp_path):
     before = marked_scan(tmp_path / "a", "33..33", "33..33", "......")
     change = dw.echo.compare(before, marked_scan(tmp_path / "b", *MIXED))
     areas = [change.summary[f"{kind}_m2"] for kind in ("undecided", "no_longer_found", "sound")]
     assert areas == [1, 0, 2.5]
     assert "scan_is_undecided" in [notice.code for notice in change.summary["warnings"]]
     assert "not known on 1.00 m²" in change.plot().get_suptitle()
-    with pytest.raises(dw.InputError, match=r"change is not known.*--reference"):
-        dw.echo.compare(before, marked_scan(tmp_path / "c", *["uuuuuu"] * 3))
+    before.save(tmp_path / "first")
+    marked_scan(tmp_path / "c", *["uuuuuu"] * 3).save(tmp_path / "later")
+    done = run("echo", "compare", tmp_path / "first", tmp_path / "later", "-o", tmp_path / "out")
+    assert (done.status, "net growth: not known" in done.out, "--reference" in done.err) == (0, True, True)
+    assert json.loads((tmp_path / "out" / "change.json").read_bytes())["growth_m2"] is None
 
 
 def assessed(folder, *scans):
@@ -151,13 +154,13 @@ def assessed(folder, *scans):
     return dw.assess(folder / "BRIDGE.toml")
 
 
-@pytest.mark.parametrize(("row", "verdicts"), [("u" + "." * 19, ["cannot tell"]), ("u" * 20, [])])
-def test_an_undecided_survey_neither_replaces_nor_clears_an_earlier_one(tmp_path, row, verdicts):
+@pytest.mark.parametrize("row", ["u" + "." * 19, "u" * 20])
+def test_an_undecided_survey_neither_replaces_nor_clears_an_earlier_one(tmp_path, row):
     for name, marks in (("first", "3" + "." * 19), ("later", row)):
         marked_scan(tmp_path / f"{name}-records", marks, marks).save(tmp_path / name)
     result = assessed(tmp_path, "first", "later")
     assert result.summary["errors"] == []
-    assert [change["verdict"] for change in result.summary["changes"]] == verdicts
+    assert [change["verdict"] for change in result.summary["changes"]] == ["cannot tell"]
     titles = sorted(item["title"].partition(":")[0] for item in result.summary["look_first"])
     assert titles == ["Settle the ground that was not decided", "Sound or core 1 patch"]
     assert "delaminated share is not known" in result.save(tmp_path / "out")[0].read_text("utf-8")

@@ -120,12 +120,13 @@ def test_each_file_is_read_and_told_once_across_restarts(site, sources, reads):
 
 def test_a_hit_told_as_sound_is_taken_back_when_later_hits_leave_it_undecided(site, echo_data):
     hits = pd.read_csv(echo_data / "sdnet2021" / "hits.csv").query("grid == '4B'")
-    records = np.load(echo_data / "sdnet2021" / hits["file"].iloc[0])
+    sound_first = hits.sort_values("label", ascending=False, kind="stable")["record"]
+    records = np.load(echo_data / "sdnet2021" / hits["file"].iloc[0])[sound_first]
     site.start(sample_rate_hz=float(hits["sample_rate_hz"].iloc[0]))
-    for name, some in (("first.npy", records[:10]), ("later.npy", records[10:])):
+    for name, some in (("first.npy", records[:14]), ("later.npy", records[14:])):
         np.save(site.folder / name, some)
         assert name in site.wait()
-    sound = {told["record"] for told in site.told[:10] if told["verdict"] == "sound"}
+    sound = {told["record"] for told in site.told[:14] if told["verdict"] == "sound"}
     taken_back = {told["record"] for told in site.updates if "undecided" in told["flags"]}
     assert sound
     assert sound <= taken_back

@@ -96,8 +96,9 @@ def _survey_items(facts: Summary, checks: list[Check], units: Units) -> Iterator
             title = f"The {ground} measures {check['outcome']}: {check['subject']}"
             yield _item(rule, "agreement", title, check["evidence"], check["doubts"])
     current = {survey["label"]: survey for survey in facts["surveys"] if not survey["superseded"]}
-    for change in sorted(facts["changes"], key=lambda change: -change["growth_m2"]):
-        if change["verdict"] == "grown" and change["later_survey"] in current:
+    grown = (change for change in facts["changes"] if change["verdict"] == "grown")
+    for change in sorted(grown, key=lambda change: -change["growth_m2"]):
+        if change["later_survey"] in current:
             title = f"Delamination has grown: {change['label']}"
             evidence = [wording.change_sentence(change, units)]
             notices = caveats.about_survey(current[change["later_survey"]], facts["condition"])
@@ -143,11 +144,10 @@ def _delamination(facts: Summary, units: Units) -> list[str]:
 
 def _growth(facts: Summary, units: Units) -> list[str]:
     lines = [
-        f"delamination, {one['label']}: {one['verdict']} "
-        f"(net {wording.signed_area(one['growth_m2'], units)}{wording.not_known(one, units)})"
+        f"delamination, {one['label']}: {one['verdict']} ({wording.net_change(one, units)})"
         for one in facts["changes"]
     ]
-    lines = lines or ["delamination unknown: it takes two dated surveys that decide the same ground"]
+    lines = lines or ["delamination unknown: it takes two dated surveys of the same ground"]
     if not (cracks := list(caveats.cracks_of(facts))):
         return [*lines, f"cracks {_unknown(facts, 'cracks')}"]
     counts = Counter(crack.gauge["verdict"] for crack in cracks)

@@ -135,7 +135,7 @@ def _is_mostly_gone(change: ChangeSummary) -> bool:
 
 
 def _verdict(change: ChangeSummary, before: SurveyFacts, after: SurveyFacts) -> Growth:
-    if before["method"] != after["method"] or _is_mostly_gone(change):
+    if before["method"] != after["method"] or not change["compared_m2"] or _is_mostly_gone(change):
         return "cannot tell"
     least_m2 = LEAST_GROWTH * change["compared_m2"]
     if change["growth_m2"] < least_m2:

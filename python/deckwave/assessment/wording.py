@@ -45,17 +45,25 @@ def patch_place(patch: Patch, survey: SurveyFacts, units: Units) -> str:
 
 def change_sentence(change: ChangeFacts, units: Units) -> str:
     first, last = change["dates"]
+    if not change["compared_m2"]:
+        return f"no ground was decided both on {first} and on {last}"
     return (
         f"net {signed_area(change['growth_m2'], units)} from {first} to {last}, "
         f"or {signed_area(change['growth_m2_per_year'], units)} a year, "
         f"on {area(change['compared_m2'], units)} compared: {area(change['grown_m2'], units)} grown, "
         f"{area(change['new_m2'], units)} new, {area(change['no_longer_found_m2'], units)} no longer found"
-        f"{not_known(change, units)}"
+        f"{_undecided(change, units)}"
     )
 
 
-def not_known(change: ChangeFacts, units: Units) -> str:
+def _undecided(change: ChangeFacts, units: Units) -> str:
     return f"; not known on {area(change['undecided_m2'], units)} undecided" if change["undecided_m2"] else ""
+
+
+def net_change(change: ChangeFacts, units: Units) -> str:
+    if not change["compared_m2"]:
+        return "no ground was decided by both"
+    return f"net {signed_area(change['growth_m2'], units)}{_undecided(change, units)}"
 
 
 def gauge_evidence(gauge: GaugeSummary) -> list[str]:

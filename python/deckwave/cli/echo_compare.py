@@ -11,6 +11,7 @@ from deckwave.cli.console import print_json, print_written, warn
 from deckwave.units import UNITS
 
 _NAMES = {"growth_m2": "net growth", "growth_m2_per_year": "net growth a year"}
+_KNOWN_ANYWAY = ("compared_m2", "not_compared_m2", "undecided_m2")
 
 
 def compare(
@@ -37,5 +38,7 @@ def compare(
     for key, value in change.summary.items():
         if "_m2" in key and isinstance(value, float):
             name = _NAMES.get(key, key.removesuffix("_m2").replace("_", " "))
-            print(f"{name}: {value * UNITS[units].per_m2:.2f} {UNITS[units].length}2")
+            is_known = change.summary["compared_m2"] or key in _KNOWN_ANYWAY
+            area = f"{value * UNITS[units].per_m2:.2f} {UNITS[units].length}2"
+            print(f"{name}: {area if is_known else 'not known'}")
     print_written(written)

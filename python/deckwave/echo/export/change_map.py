@@ -43,7 +43,10 @@ def draw_change(summary: ChangeSummary, shapes: list[Shapes], units: Units) -> F
         axes.set(xlim=bounds[::2], ylim=bounds[1::2], aspect="equal")
         axes.set(xlabel=f"x ({units.length})", ylabel=f"y ({units.length})")
         axes.set_title(f"{grid['deck']}, grid {grid['grid']}"[:70], fontsize=9, parse_math=False)
-    title = f"Net change {summary['growth_m2'] * units.per_m2:+.2f} {units.area}"
+    net = (
+        f"{summary['growth_m2'] * units.per_m2:+.2f} {units.area}" if summary["compared_m2"] else "not known"
+    )
+    title = f"Net change {net}"
     if "dates" in summary:
         title += " from {} to {}".format(*summary["dates"])
     if undecided_m2 := summary["undecided_m2"]:

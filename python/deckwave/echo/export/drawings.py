@@ -128,7 +128,7 @@ def write_dxf(repairs: Repairs, units: Units, path: Path) -> None:
             warning = f"{area} NOT DECIDED (layer UNDECIDED): it may need cutting too"
             label(warning, shift_m + np.array([left, top + 2.2 * height_m]), 0.6 * height_m)
         label(title, shift_m + np.array([left, top + height_m]), 0.7 * height_m)
-        draw(grid.shape("sound", "defect", "unscored"), "TESTED", shift_m)
+        draw(grid.tested(), "TESTED", shift_m)
         draw(grid.shape("unscored"), "UNSCORED", shift_m)
         draw(undecided, "UNDECIDED", shift_m)
         for patch in own.itertuples():

@@ -32,6 +32,9 @@ class Grid:
         """The union of the cells that have one of these verdicts."""
         return self._union(self.points["verdict"].isin(verdicts))
 
+    def tested(self) -> shapely.Geometry:
+        return self.shape("sound", "defect", "unscored")
+
     def decided(self) -> shapely.Geometry:
         return self._union(~self.points["undecided"])
 

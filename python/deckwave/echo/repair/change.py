@@ -43,7 +43,7 @@ class _Growth(TypedDict, total=False):
 
 class ChangeSummary(ChangedAreas, _Growth):
     compared_m2: float
-    growth_m2: float
+    growth_m2: float  # NaN if no ground was decided by both
     grids: list[GridChange]
     warnings: list[Notice]
     format_version: int
@@ -135,10 +135,7 @@ def difference(
     areas = _areas(shapes)
     added_m2, gone_m2 = areas["new_m2"] + areas["grown_m2"], areas["no_longer_found_m2"]
     compared_m2 = round(added_m2 + areas["unchanged_m2"] + gone_m2 + areas["sound_m2"], 6)
-    if not compared_m2 and areas["undecided_m2"]:
-        reason = next(reason for scan in (after, before) for reason in why_undecided(scan.hits))
-        raise InputError(f"no ground was decided by both scans, so the change is not known: {reason}")
-    if not compared_m2:
+    if not compared_m2 and not any(old.tested().intersection(new.tested()).area > 1e-5 for old, new in pairs):
         raise InputError(
             "the scans share no scored ground; check that their decks and grids have the same names and origins"
         )
@@ -156,7 +153,7 @@ def difference(
     if unmatched := sum(map(len, grids)) - 2 * len(pairs):
         sentence = f"{unmatched} grids are in only one of the scans, and were left out"
         notices.append(Notice(sentence, "unmatched_grids", grids=unmatched))
-    growth_m2, over_time = round(added_m2 - gone_m2, 6), _Growth()
+    growth_m2, over_time = round(added_m2 - gone_m2, 6) if compared_m2 else np.nan, _Growth()
     if first and second:
         over_time["dates"] = [first.isoformat(), second.isoformat()]
         if (days := (second - first).days) >= _SHORTEST_INTERVAL_DAYS:

@@ -9,8 +9,8 @@ from deckwave.echo.repair.areas import GRADES, Grid
 from deckwave.echo.verdicts.summary import defect_interval
 from deckwave.units import UNITS
 
-_KINDS = ("whole", "scored", "defect", "defect_low", "defect_high", "sound", "unscored", "untested", *GRADES)
-_KINDS += ("undecided",)
+_DEFECT = ("defect", "defect_low", "defect_high")
+_KINDS = ("whole", "scored", *_DEFECT, "sound", "unscored", "untested", *GRADES, "undecided")
 AREA_COLUMNS = [f"{kind}_m2" for kind in _KINDS]
 
 
@@ -36,7 +36,7 @@ def _untested_m2(grid: Grid, span: str) -> float:
     rows = (grid.points["span"] == span).to_numpy()
     if not rows.any():
         return 0.0
-    return float(grid.hull(rows).difference(grid.shape("sound", "defect", "unscored")).area)
+    return float(grid.hull(rows).difference(grid.tested()).area)
 
 
 def tabulate(grids: Sequence[Grid], threshold: float) -> pd.DataFrame:

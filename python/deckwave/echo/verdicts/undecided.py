@@ -30,7 +30,7 @@ def _sound_in_name_only(hits: pd.DataFrame) -> NDArray[np.bool_]:
 
 def not_decided(hits: pd.DataFrame) -> NDArray[np.bool_]:
     """Return which hits show their ground neither sound nor delaminated, whatever the reason."""
-    return np.asarray(hits["verdict"] == "unscored") | _sound_in_name_only(hits)
+    return np.asarray((hits["verdict"] == "unscored") | _sound_in_name_only(hits))
 
 
 def ground_of(hits: pd.DataFrame) -> tuple[Cells, pd.DataFrame]:

@@ -17,7 +17,18 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
 
 @pytest.mark.parametrize(
     "name",
-    ["formats", "surveys", "repairs", "embedding", "methods", "batch", "cracks", "condition", "assess"],
+    [
+        "formats",
+        "surveys",
+        "repairs",
+        "embedding",
+        "methods",
+        "batch",
+        "cracks",
+        "condition",
+        "assess",
+        "simulation",
+    ],
 )
 def test_the_python_examples_run(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

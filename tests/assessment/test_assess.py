@@ -61,6 +61,7 @@ def test_the_demo_shows_all_three_parts_and_keeps_the_keys_of_version_1(run, tmp
     done = run("demo", "-o", tmp_path)
     assert done.status == 0
     assert "Simulated bridge (simulated data)" in done.out
+    assert "warning" not in done.out + done.err
     summary = json.loads((tmp_path / "assessment/summary.json").read_bytes())
     assert summary["parts"] == dict.fromkeys(TABLES, "assessed")
     rules = [item["rule"] for item in summary["look_first"]]
@@ -69,7 +70,8 @@ def test_the_demo_shows_all_three_parts_and_keeps_the_keys_of_version_1(run, tmp
     assert summary["surveys"][1]["share"] == pytest.approx(truth, abs=0.03)
     rates = [gauge["growth_mm_per_year"] for gauge in summary["cracks"][0]["gauges"]]
     assert rates == pytest.approx([0.04, 0], abs=0.005)
-    assert summary["condition"]["outlook"]["do-nothing"]["years"][-1]["year"] == 2040
+    last_rated = max(read_description(tmp_path / "simulated-bridge/BRIDGE.toml").condition.history)
+    assert summary["condition"]["outlook"]["do-nothing"]["years"][-1]["year"] == last_rated + 15
     assert keys_of(json.loads((STORED / "summary.json").read_bytes())) <= keys_of(summary)
 
     page = (tmp_path / "assessment/report.html").read_text("utf-8")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import deckwave as dw
+from deckwave.echo.simulation import instrument
 from deckwave.echo.simulation.survey import FORMATS
 
 
@@ -18,6 +19,22 @@ def test_hits_ring_as_their_deck_would(simulated):
         for s in json.loads((simulated / "truth.json").read_text())["delaminations"]
     )
     assert ((inside > 0) == (hits["label"] == "defect")).all()
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_simulated_survey_passes_every_check(tmp_path, seed):
+    scan = dw.echo.load().scan(dw.echo.simulate(tmp_path, samples=1024, seed=seed))
+    assert not scan.summary["warnings"]
+    assert (scan.hits["verdict"] != "unscored").all()
+
+
+def test_only_the_waves_that_are_needed_are_run_and_only_once(tmp_path):
+    instrument._waves.cache_clear()
+    dw.echo.simulate(tmp_path / "one", hits=1, samples=512)
+    assert instrument._waves.cache_info().misses <= 2
+    for seed in (0, 1):
+        dw.echo.simulate(tmp_path / str(seed), samples=512, seed=seed)
+    assert instrument._waves.cache_info().misses == 7
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -333,6 +333,7 @@ def test_an_unstable_step_would_be_seen():
         ({"cells": 10**6}, "cells"),
         ({"cells": 400, "samples": 5000}, "too large"),
         ({"samples": 2_000_000}, "too large"),
+        ({"thickness_m": 5, "cells": 8, "sample_rate_hz": 2e7, "sensor_offset_m": [1] * 200}, "too large"),
     ],
 )
 def test_mistakes_are_refused(mistake, cause):

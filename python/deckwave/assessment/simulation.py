@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -37,7 +38,7 @@ horizon = "2y"
 
 [condition]
 year_built = 1988
-history = { 2013 = 8, 2015 = 8, 2017 = 7, 2019 = 7, 2021 = 7, 2023 = 7, 2025 = 7 }
+history = {{ {ratings} }}
 years = 15
 """
 _FILES = (NAME, "gauges.csv", *(f"survey-{year}.{kind}" for year in (2021, 2025) for kind in ("csv", "npy")))
@@ -83,7 +84,16 @@ def _gauges() -> pd.DataFrame:
         "temperature (C)": growing["temperature_c"],
     }
     table = pd.DataFrame(columns).round(4)
-    return table.set_axis(table.index.strftime("%Y-%m-%d %H:%M")).reset_index()
+    # Whole years keep the seasons, and bring the last reading within a year of today.
+    years_old = int((date.today() - table.index[-1].date()).days / 365.25)
+    times = table.index + pd.Timedelta(days=round(365.25 * years_old))
+    return table.set_axis(times.strftime("%Y-%m-%d %H:%M")).reset_index()
+
+
+def _description() -> str:
+    """The deck is rated every other year, up to today."""
+    years = range(2013, date.today().year + 1, 2)
+    return _DESCRIPTION.format(ratings=", ".join(f"{year} = {8 if year < 2017 else 7}" for year in years))
 
 
 def simulate_bridge(folder: Path, *, replace: bool = False) -> Path:
@@ -91,7 +101,7 @@ def simulate_bridge(folder: Path, *, replace: bool = False) -> Path:
     writers: Writers = {
         **_surveys(),
         "gauges.csv": partial(write_csv, _gauges()),
-        NAME: lambda path: path.write_text(_DESCRIPTION, "utf-8"),
+        NAME: lambda path: path.write_text(_description(), "utf-8"),
     }
     SIMULATED_BRIDGE.at(folder, (), replace=replace).save(writers)
     return folder / NAME

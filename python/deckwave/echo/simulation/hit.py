@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deckwave.echo.simulation.plate import Crack, Layer, Plate
-from deckwave.echo.simulation.response import MOST_VALUES, strike
+from deckwave.echo.simulation.response import LONGEST_CONTACT_S, MOST_VALUES, strike
 from deckwave.errors import InputError
 
 CONTACT_S_PER_M = 0.0043  # of a steel ball's diameter, on concrete
@@ -68,7 +68,7 @@ def _contact_s(contact_time_s: float | None, ball_diameter_m: float | None) -> f
         return CONTACT_S_PER_M * _within("ball_diameter_m", ball_m, 0.001, 0.2)
     if ball_diameter_m is not None:
         raise InputError("give contact_time_s or ball_diameter_m, not both: the ball sets the contact time")
-    return _within("contact_time_s", contact_time_s, 1e-7, 0.01)
+    return _within("contact_time_s", contact_time_s, 1e-7, LONGEST_CONTACT_S)
 
 
 def simulate_hit(
@@ -95,8 +95,8 @@ def simulate_hit(
 ) -> NDArray[np.float64]:
     """Return the surface's upward displacement in metres, from the moment a ball strikes a wide plate.
 
-    The shape is (samples,), or (offsets, samples) for a sequence of offsets. The record is true up to 0.4 of
-    the sample rate, and holds nothing above half of it.
+    The shape is (samples,), or (offsets, samples) for a sequence of offsets. The record is filtered from 0.4
+    of the sample rate, and holds nothing above half of it.
 
     - `thickness_m`, `wave_speed_m_s`, `density_kg_m3`: the concrete, and its P-wave speed.
     - `crack_depth_m`: below the top of the concrete. With an overlay, 0 is a patch of it that has come loose.
@@ -108,7 +108,7 @@ def simulate_hit(
     - `quality`: Q, the same at every frequency and in every layer; `math.inf` for no damping.
     - `overlay_*`: a layer on top, of the concrete's speed and density unless given. One that is not bonded
       rings alone.
-    - `cells`: through the thickness. Doubling them doubles the frequencies that can be trusted.
+    - `cells`: through the thickness. Trust frequencies up to `cells` / 7 times the thickness frequency.
 
     A plate rings at about 0.95 times its wave speed over twice its thickness:
 
@@ -139,7 +139,7 @@ def simulate_hit(
     plate = Plate(concrete, poisson_ratio, overlay, crack if overlay_bonded else Crack(0))
 
     offsets_m = _offsets_m(thickness_m / 5 if sensor_offset_m is None else sensor_offset_m, thickness_m)
-    rate_hz = _within("sample_rate_hz", sample_rate_hz, 1000, 1e8)
+    rate_hz = _within("sample_rate_hz", sample_rate_hz, 1000, 2e7)
     samples = _count("samples", samples, 1, MOST_VALUES // len(offsets_m))
     contact_s = _contact_s(contact_time_s, ball_diameter_m)
     impulse_n_s = 2 / math.pi * _within("force_n", force_n, 1e-6, 1e9) * contact_s

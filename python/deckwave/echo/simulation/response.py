@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +18,11 @@ from deckwave.echo.simulation.grid import Grid, Values, highest_hz, make_grid
 from deckwave.echo.simulation.plate import Plate
 from deckwave.errors import InputError
 
-Spectra = NDArray[np.complex128]
+Spectra = NDArray[np.complexfloating[Any, Any]]
 
 MOST_CELL_STEPS = 4e10
 MOST_VALUES = 20_000_000
+LONGEST_CONTACT_S = 0.005
 _RUNG_OUT = math.log(1e4)
 _SETTLED_CROSSINGS = 300  # of a shear wave through the plate, by when flexural waves have left
 _FLAT_SHARE = 0.8  # of the band, above which the record's filter falls to nothing
@@ -81,12 +83,12 @@ class Response:
     def velocity_spectra(self, period_s: float, quality: float) -> tuple[Values, Spectra]:
         """Return the band's multiples of 1 / `period_s`, and each sensor's filtered spectrum at them."""
         hz = np.arange(math.ceil(self.band_hz * period_s)) / period_s
-        s = 2j * np.pi * hz
+        s: Spectra = 2j * np.pi * hz
         if math.isinf(quality):
             spectra = _fourier(self.moved_m, 2 * math.pi * self.step_s / period_s, len(hz))
-            rates = s * self.step_s
+            rates: Spectra = s * self.step_s
         else:
-            slowness = _modulus(s, quality, self.stated_hz) ** -0.5
+            slowness: Spectra = _modulus(s, quality, self.stated_hz) ** -0.5
             rates = s * slowness * self.step_s
             spectra = _laplace(self.moved_m, rates) * slowness
         # A step's movement is the velocity at its middle.
@@ -145,10 +147,11 @@ def strike(
 
     rings, weights = _sensors(grid, offsets_m)
     cell_steps = steps * len(grid.radii) * len(grid.inner)
-    if cell_steps > MOST_CELL_STEPS or steps * max(weights.shape) > MOST_VALUES:
+    values = max(steps * max(weights.shape), (run_s + LONGEST_CONTACT_S) * rate_hz * len(offsets_m))
+    if cell_steps > MOST_CELL_STEPS or values > MOST_VALUES:
         raise InputError(
             f"this hit is too large to simulate: {steps:,} steps of {len(grid.radii) * len(grid.inner):,} cells; "
-            "ask for fewer samples, cells or sensors, or a lower quality"
+            "ask for fewer samples, cells or sensors, or a lower quality or sample rate"
         )
     moved = _core.strike_plate(
         grid.radii, grid.viscosity, grid.inner, grid.outer, grid.inner_rings, rings, steps

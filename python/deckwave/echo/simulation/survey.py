@@ -1,8 +1,4 @@
-"""A simulated deck with known delaminations.
-
-Each hit is a surface-wave pulse followed by damped modes. Sound concrete rings at its thickness frequency.
-A shallow delamination rings like a clamped plate, low, loud and long. A deep one reflects from its own depth.
-"""
+"""A simulated survey of a deck with two shallow delaminations and a deep one, and its files."""
 
 from __future__ import annotations
 
@@ -15,18 +11,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from deckwave.echo.simulation import instrument
+from deckwave.echo.simulation.instrument import CONCRETE, RATE_HZ
+from deckwave.echo.simulation.plate import Crack
 from deckwave.errors import InputError
 from deckwave.io.output import replacing, write_json
 from deckwave.io.tables.writing import write_csv
 from deckwave.progress import Progress, no_progress
 
 FORMATS = ("npy", "npz", "lvm", "csv", "txt")
-RATE_HZ = 102_400.0
 SPACING_M = 0.3
-THICKNESS_M = 0.2
-WAVE_SPEED_M_S = 4000.0
-POISSON_RATIO = 0.2
-RING_SAMPLES = 4096
+# Aggregate and bars bridge a real crack, so the span that rings is far shorter than the patch.
+# These are its radii from the patch's middle to its edge.
+FREE_RADII_M = (0.24, 0.18)
 
 
 @dataclass(frozen=True)
@@ -43,6 +40,11 @@ class Delamination:
         """0 at the centre and 1 on the edge."""
         return math.hypot((x_m - self.x_m) / self.radius_x_m, (y_m - self.y_m) / self.radius_y_m)
 
+    def crack_under(self, x_m: float, y_m: float) -> Crack:
+        """The round crack that stands for it, under a point within it."""
+        zone = int(len(FREE_RADII_M) * self.reach(x_m, y_m) ** 2)
+        return Crack(self.depth_m, FREE_RADII_M[min(zone, len(FREE_RADII_M) - 1)])
+
 
 def _delaminations(length_m: float, width_m: float, random: np.random.Generator) -> list[Delamination]:
     layout = [(0.2, 0.32, 0.14, 0.22, 0.05), (0.55, 0.72, 0.12, 0.2, 0.065), (0.84, 0.3, 0.09, 0.2, 0.12)]
@@ -56,48 +58,6 @@ def _delaminations(length_m: float, width_m: float, random: np.random.Generator)
         )
         for x, y, radius_x, radius_y, depth_m in layout
     ]
-
-
-def _modes(
-    crack: Delamination | None, reach: float, random: np.random.Generator
-) -> list[tuple[float, float, float]]:
-    """Return (frequency in Hz, amplitude, quality factor) for each mode."""
-    speed_m_s = WAVE_SPEED_M_S * random.normal(1, 0.012)
-    thickness_hz = 0.96 * speed_m_s / (2 * THICKNESS_M)
-    scatter = [(random.uniform(1e3, 24e3), random.uniform(0.02, 0.08), 8.0) for _ in range(10)]
-    if crack is None:
-        return [(thickness_hz, 1.0, 16.0), *scatter]
-    inside = 1 - reach**4
-    # Real cracks are bridged by aggregate and bars, so the free span is far shorter than the patch.
-    free_radius_m = random.uniform(0.14, 0.22)
-    plate_speed_m_s = speed_m_s * math.sqrt(1 - 2 * POISSON_RATIO) / (1 - POISSON_RATIO)
-    thin_plate_hz = 10.22 * crack.depth_m * plate_speed_m_s / (2 * math.pi * free_radius_m**2 * math.sqrt(12))
-    flexural_hz = thin_plate_hz / math.sqrt(1 + 4 * (crack.depth_m / free_radius_m) ** 2)  # shear softens it
-    flexure = (0.05 / crack.depth_m) ** 3 * (0.8 + 2.2 * inside)
-    return [
-        (thickness_hz * 0.93, 0.45 * (1 - inside), 12.0),
-        (0.96 * speed_m_s / (2 * crack.depth_m), 0.8 + 0.8 * inside, 20.0),
-        (flexural_hz, flexure, 14.0),
-        (2.08 * flexural_hz, 0.3 * flexure, 14.0),
-        *scatter,
-    ]
-
-
-def _record(
-    modes: list[tuple[float, float, float]], samples: int, random: np.random.Generator
-) -> NDArray[np.float32]:
-    """Return volts: an offset, noise about 55 dB below the impact, and the impact after a varying delay."""
-    time_s = np.arange(RING_SAMPLES) / RATE_HZ
-    contact_s = random.uniform(34e-6, 44e-6)
-    ring = -2.2 * np.sin(np.pi * np.minimum(time_s / contact_s, 1)) ** 2
-    for frequency_hz, amplitude, quality in modes:
-        excited = amplitude / (1 + (frequency_hz * contact_s) ** 4)  # a long contact cannot drive a high mode
-        phase = 2 * np.pi * frequency_hz * time_s
-        ring += excited * np.exp(-phase / (2 * quality)) * np.sin(phase) * np.minimum(time_s / contact_s, 1)
-    record = random.standard_normal(samples, np.float32) * np.float32(0.003) + np.float32(0.005)
-    onset = int(samples * random.uniform(0.08, 0.12))
-    record[onset : onset + RING_SAMPLES] += random.lognormal(0, 0.12) * ring[: samples - onset]
-    return record
 
 
 def lvm_header(samples: int, rate_hz: float) -> str:
@@ -139,6 +99,7 @@ def simulate(
 ) -> Path:
     """Write a simulated survey into a new or empty folder, and return the path of its table.
 
+    The hits are elastic waves as in `simulate_hit`, on a 0.2 m deck with cracks 50, 65 and 120 mm down.
     There is a file for each hit, a labelled `hits.csv`, and the delaminations' shapes in `truth.json`.
 
     >>> dw.echo.simulate("sim", hits=4, samples=1024).as_posix()
@@ -161,13 +122,17 @@ def simulate(
         crack = next((crack for crack in cracks if crack.reach(x_m, y_m) <= 1), None)
         random = np.random.default_rng([seed, index])
         name = f"x{column + 1:02d}y{row + 1:02d}.{format}"
-        modes = _modes(crack, crack.reach(x_m, y_m) if crack else 0, random)
-        _write_record(_record(modes, samples, random), folder / name)
+        under = crack.crack_under(x_m, y_m) if crack else None
+        _write_record(instrument.record(under, samples, random), folder / name)
         truth = {"label": "defect" if crack else "sound", "crack_depth_m": crack.depth_m if crack else None}
         table.append({"file": name, "x_m": x_m, "y_m": y_m, **truth})
         progress("Simulating hits", index + 1, hits)
 
-    deck = {"sample_rate_hz": RATE_HZ, "thickness_m": THICKNESS_M, "wave_speed_m_s": WAVE_SPEED_M_S}
+    deck = {
+        "sample_rate_hz": RATE_HZ,
+        "thickness_m": CONCRETE.thickness_m,
+        "wave_speed_m_s": CONCRETE.wave_speed_m_s,
+    }
     with replacing(folder / "truth.json") as draft:
         write_json({"simulated": True, "seed": seed, "delaminations": list(map(asdict, cracks))}, draft)
     with replacing(folder / "hits.csv") as draft:

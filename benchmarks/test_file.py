@@ -105,7 +105,7 @@ def test_svm_graph(timed, machine, name):
     predict = (
         OnnxRunner(model, threads=1).predict
         if name == "deckwave"
-        else lambda rows: model.core.predict(rows, 1)
+        else lambda rows: model.core.weigh(rows, 1)[:, 0]
     )
     np.testing.assert_allclose(timed("svm graph", name, lambda: predict(ROWS)), expected, atol=1e-4)
 

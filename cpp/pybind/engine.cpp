@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include "engine/network_inputs.hpp"
 #include "engine/scorer.hpp"
 #include "rows.hpp"
 
@@ -25,16 +26,19 @@ py::tuple measure(const FrontEnd& front_end, const py::object& samples, double r
   return py::make_tuple(hits, inputs);
 }
 
-py::array predict(const Model& model, const Inputs& inputs, int threads) {
+// A row for each hit: its probability, and then any evidence.
+py::array weigh(const Model& model, const Inputs& inputs, int threads) {
   const Evaluator& evaluator = model.require_evaluator();
   if (inputs.ndim() != 2 || std::size_t(inputs.shape(1)) != evaluator.inputs()) {
     throw InputError("the model takes rows of " + std::to_string(evaluator.inputs()) + " values");
   }
-  py::array_t<float> result(inputs.shape(0));
+  const std::size_t rows = std::size_t(inputs.shape(0)), width = 1 + evaluator.evidence_size();
+  py::array_t<float> result({rows, width});
   float* out = result.mutable_data();
   const float* input = inputs.data();
-  in_parallel(std::size_t(inputs.shape(0)), kHitCost, threads,
-              [&](std::size_t row) { out[row] = evaluator.probability(input + row * evaluator.inputs()); });
+  in_parallel(rows, kHitCost, threads, [&](std::size_t row) {
+    out[row * width] = evaluator.weigh(input + row * evaluator.inputs(), out + row * width + 1);
+  });
   return result;
 }
 
@@ -66,14 +70,15 @@ Reference learn(const Inputs& signatures, const std::vector<std::uint32_t>& flag
   return Reference::learn(hits, flags, thickness_hz);
 }
 
+template <auto compare_one, std::size_t kWidth>
 py::tuple compare_rows(const Inputs& signatures, const Reference* reference, double thickness_hz) {
   const auto hits = as_signatures(signatures);
   py::array_t<Comparison> comparisons(py::ssize_t(hits.size()));
-  py::array_t<float> inputs({hits.size(), kComparisonInputs});
+  py::array_t<float> inputs({hits.size(), kWidth});
   Comparison* comparison = comparisons.mutable_data();
   float* input = inputs.mutable_data();
   in_parallel(hits.size(), 5000, 0, [&](std::size_t row) {
-    comparison[row] = compare(hits[row], reference, thickness_hz, input + row * kComparisonInputs);
+    comparison[row] = compare_one(hits[row], reference, thickness_hz, input + row * kWidth);
   });
   return py::make_tuple(comparisons, inputs);
 }
@@ -84,7 +89,7 @@ void bind_engine(py::module_& module) {
   PYBIND11_NUMPY_DTYPE(Range, start, stop);
   PYBIND11_NUMPY_DTYPE(Hit, scorable, flags, window, peak_hz);
   PYBIND11_NUMPY_DTYPE(Comparison, scorable, flags, mode_if_sound, mode_if_defect, grade_if_sound,
-                       grade_if_defect, reflector_hz, gain_change_db);
+                       grade_if_defect, reflector_hz, thickness_hz, gain_change_db);
   module.attr("FLAG_NAMES") = std::vector<std::string>(std::begin(kFlagNames), std::end(kFlagNames));
   module.attr("MODEL_FORMAT_VERSION") = Model::kFormatVersion;
   module.attr("FRONT_END_VERSION") = FrontEnd::kVersion;
@@ -94,9 +99,10 @@ void bind_engine(py::module_& module) {
       .def_property_readonly("metadata", &Model::metadata)
       .def_property_readonly("threshold", &Model::threshold)
       .def_property_readonly("has_evaluator", [](const Model& model) { return model.evaluator() != nullptr; })
+      .def_property_readonly("undecided_range", &Model::undecided_range)
       .def("self_test_input", &Model::self_test_input)
       .def("check_self_test", &Model::check_self_test)
-      .def("predict", predict)
+      .def("weigh", weigh)
       .def("numbers", &Model::numbers)
       .def("score", score_rows);
 
@@ -117,9 +123,13 @@ void bind_engine(py::module_& module) {
       .def_readonly("sound_hits", &Reference::sound_hits)
       .def_readonly("spread_db", &Reference::spread)
       .def_property_readonly("ring_db", [](const Reference& reference) { return reference.typical.ring; })
+      .def_property_readonly("strike_db", [](const Reference& reference) { return reference.typical.strike; })
+      .def_readonly("thickness_band", &Reference::thickness_band)
       .def_readonly("doubtful", &Reference::doubtful)
       .def_property_readonly("thickness_hz", &Reference::thickness_hz);
-  module.def("compare", compare_rows);
+  module.def("compare", compare_rows<compare, kComparisonInputs>);
+  module.def("compare_for_network", compare_rows<compare_for_network, kNetworkInputs>);
+  module.attr("USUAL_THICKNESS_HZ") = band_centre_hz(nominal_band(NAN));
   module.def("thickness_frequency_hz", py::vectorize(thickness_frequency_hz));
   module.def("echo_depth_m", py::vectorize(echo_depth_m));
   module.def("implied_wave_speed_m_s", py::vectorize(implied_wave_speed_m_s));

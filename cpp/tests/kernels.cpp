@@ -80,6 +80,21 @@ void test_cwt() {
   }
 }
 
+void test_dense() {
+  for (const std::size_t inputs : {1, 6, 155}) {
+    constexpr std::size_t kOutputs = kDenseTile + 5;
+    const auto input = noise(inputs, 1, 1), weights = noise(2 * kDenseTile * (inputs + 1), 1, 2);
+    std::vector<float> out(2 * kDenseTile);
+    kernels().dense({inputs, kOutputs, weights.data()}, input.data(), -0.1f, out.data());
+    for (std::size_t column = 0; column < kOutputs; ++column) {
+      const float* tile = &weights[column / kDenseTile * kDenseTile * (inputs + 1) + column % kDenseTile];
+      double sum = tile[inputs * kDenseTile];
+      for (std::size_t row = 0; row < inputs; ++row) sum += double(input[row]) * tile[row * kDenseTile];
+      CHECK(std::abs(std::max(sum, -0.1) - out[column]) < 1e-5);
+    }
+  }
+}
+
 int main() {
   skip_unless_path_runs();
   test_passes<float>(SampleType::float32);
@@ -88,5 +103,6 @@ int main() {
   test_fft();
   test_features();
   test_cwt();
+  test_dense();
   return failures > 0;
 }

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 _Row = TypeVar("_Row", bound=tuple[Any, ...])
 
 FLAG_NAMES: list[str]
+USUAL_THICKNESS_HZ: float
 REFERENCE_MAGIC: bytes
 VIRIDIS: NDArray[np.uint8]
 MODEL_FORMAT_VERSION: int
@@ -62,11 +63,12 @@ def scalogram(
 class Model:
     metadata: dict[str, str]
     threshold: float
+    undecided_range: list[float]
     has_evaluator: bool
     def __init__(self, content: bytes, /) -> None: ...
     def self_test_input(self, size: int, /) -> list[float]: ...
     def check_self_test(self, probability: float, /) -> None: ...
-    def predict(self, inputs: ArrayLike, threads: int, /) -> NDArray[np.float32]: ...
+    def weigh(self, inputs: ArrayLike, threads: int, /) -> NDArray[np.float32]: ...
     def numbers(self, key: str, /) -> list[float]: ...
     def score(
         self,
@@ -92,6 +94,7 @@ class Reference:
     spread_db: list[float]
     ring_db: list[float]
     doubtful: bool
+    thickness_band: float
     thickness_hz: float
     def __init__(self, text: bytes, /) -> None: ...
     @staticmethod
@@ -120,6 +123,9 @@ class Stream:
 def thickness_frequency_hz(thickness_m: ArrayLike, wave_speed_m_s: ArrayLike, /) -> Any: ...
 def echo_depth_m(frequency_hz: ArrayLike, wave_speed_m_s: ArrayLike, /) -> Any: ...
 def implied_wave_speed_m_s(thickness_m: ArrayLike, frequency_hz: ArrayLike, /) -> Any: ...
+def compare_for_network(
+    signatures: ArrayLike, reference: Reference | None, thickness_hz: float, /
+) -> tuple[NDArray[Any], NDArray[np.float32]]: ...
 def compare(
     signatures: ArrayLike, reference: Reference | None, thickness_hz: float, /
 ) -> tuple[NDArray[Any], NDArray[np.float32]]: ...

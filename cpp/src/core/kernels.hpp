@@ -41,6 +41,13 @@ struct RbfView {
   const float* weights;
 };
 
+constexpr std::size_t kDenseTile = 2 * kMaxLanes;
+
+struct DenseView {
+  std::size_t inputs, outputs;
+  const float* weights;  // tiles of kDenseTile columns, each holding `inputs` rows and then the biases
+};
+
 // The runs of points that greedy merging has so far. While `t` is set they are its points, two by two.
 struct RunsView {
   std::size_t count;
@@ -112,6 +119,8 @@ struct Kernels {
 
   // The sum over columns of weight * exp(input . column).
   float (*rbf_sum)(const RbfView& rbf, const float* input);
+  // Each column's weighted sum, or `floor` if that is more. `out` has room for whole tiles.
+  void (*dense)(const DenseView& layer, const float* input, float floor, float* out);
 
   // False if any value is less than the one before, or either is NaN.
   bool (*never_falls)(const double* values, std::size_t count);

@@ -25,6 +25,14 @@ bool is_low_dominant(Levels ring, double band) {
   return highest_db(ring, 0, band - 4) > highest_db(ring, band - 1, kBandCount);
 }
 
+// The thickness mode of heavily damped concrete has died before the ring begins, so the strike counts too.
+double own_thickness_hz(const Signature& hit, double band) {
+  Levels both;
+  for (std::size_t i = 0; i < kBandCount; ++i) both[i] = (hit.strike[i] + hit.ring[i]) / 2;
+  const BandPeak peak = most_prominent(both, band - 3, band + 2);
+  return peak.prominence_db >= kClearDb / 2 ? band_centre_hz(peak.band) : NAN;
+}
+
 // `excess` is the ring over what sound concrete would give.
 void add_physics(const Levels& ring, const Levels& excess, double band, bool flexes, Comparison& result) {
   const bool has_thickness_peak = most_prominent(ring, band - 1, band + 1).prominence_db >= kClearDb / 2;
@@ -72,6 +80,7 @@ Comparison against_reference(const Signature& hit, const Reference& reference, f
                       mean_level_db(ring_excess, band - 16, band - 4) >= kClearDb / 2 &&
                       low_db >= 2 * kClearDb && is_low_dominant(hit.ring, band);
   add_physics(hit.ring, ring_excess, band, flexes, result);
+  result.thickness_hz = own_thickness_hz(hit, band);
   return result;
 }
 
@@ -94,6 +103,7 @@ Comparison by_physics(const Signature& hit, double thickness_hz, float* input) {
   Levels excess = hit.ring;
   for (float& level : excess) level -= float(thickness_db - kClearDb);
   add_physics(hit.ring, excess, peak.band, is_low_dominant(hit.ring, band), result);
+  result.thickness_hz = own_thickness_hz(hit, band);
   return result;
 }
 

@@ -18,6 +18,7 @@ struct Comparison {
   std::int32_t mode_if_sound = kNoMode, mode_if_defect = kNoMode;
   std::int32_t grade_if_sound = kGood, grade_if_defect = kFair;
   double reflector_hz = NAN;  // a thickness-mode peak above the deck's own
+  double thickness_hz = NAN;  // of this hit, if it has a peak near the deck's
   double gain_change_db = 0;
 };
 

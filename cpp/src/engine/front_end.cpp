@@ -7,7 +7,7 @@
 #include "dsp/features.hpp"
 #include "dsp/quality.hpp"
 #include "dsp/resample.hpp"
-#include "engine/comparison.hpp"
+#include "engine/network_inputs.hpp"
 
 namespace dkw {
 namespace {
@@ -80,10 +80,15 @@ FrontEnd::FrontEnd(const Model& model)
     throw ModelError("its front end's version is " + model.text("front_end_version") +
                      ", which is unknown to this release; upgrade deckwave");
   }
-  const std::size_t inputs = kind_ == Kind::signature ? kComparisonInputs : output_size();
-  if (model.evaluator() && model.evaluator()->inputs() != inputs) {
+  feeds_network_ = kind_ == Kind::signature && model.text("kind") == "physics-network";
+  if (model.evaluator() && model.evaluator()->inputs() != model_inputs()) {
     throw ModelError("it is damaged: its input does not fit its front end");
   }
+}
+
+std::size_t FrontEnd::model_inputs() const {
+  if (kind_ != Kind::signature) return output_size();
+  return feeds_network_ ? kNetworkInputs : kComparisonInputs;
 }
 
 std::size_t FrontEnd::output_size() const {
@@ -124,7 +129,7 @@ void FrontEnd::reserve(std::size_t samples, double rate_hz, Workspace& workspace
   if (kind_ == Kind::waveform) at_least(workspace.window, std::min(waveform_span(rate_hz), samples));
   if (kind_ == Kind::scalogram) workspace.scalogram.prepare(scalogram_, rate_hz);
   if (kind_ == Kind::paper_features) reserve_features(samples_in(kPaperWindowS, rate_hz), workspace.spectrum);
-  at_least(workspace.input, output_size());
+  at_least(workspace.input, std::max(output_size(), model_inputs()));
 }
 
 Hit FrontEnd::measure(Signal signal, double rate_hz, double thickness_hz, Detail detail, Workspace& workspace,

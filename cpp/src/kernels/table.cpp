@@ -1,5 +1,6 @@
 // Compiled once for each instruction set, with DKW_ISA and DKW_VECTOR_BYTES set by the build.
 #include "kernels/bounds.hpp"
+#include "kernels/dense.hpp"
 #include "kernels/merge.hpp"
 #include "kernels/plate.hpp"
 #include "kernels/rbf.hpp"
@@ -39,6 +40,7 @@ const Kernels DKW_TABLE(DKW_ISA) = {
     .greatest_magnitude = greatest_magnitude,
     .to_colour_indices = to_colour_indices,
     .rbf_sum = rbf_sum,
+    .dense = dense,
     .never_falls = never_falls,
     .pair_errors = pair_errors,
     .merge_pairs = merge_pairs,

@@ -6,16 +6,10 @@
 
 #include "core/buffer.hpp"
 #include "core/dispatch.hpp"
-#include "core/error.hpp"
+#include "model/physics_network.hpp"
 
 namespace dkw {
 namespace {
-
-float sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
-
-void require_shapes(bool agree) {
-  if (!agree) throw ModelError("it is damaged: its tensors' sizes do not agree");
-}
 
 class Linear final : public Evaluator {
  public:
@@ -85,6 +79,7 @@ class RbfSvm final : public Evaluator {
 std::unique_ptr<const Evaluator> Evaluator::of_kind(std::string_view kind, const OnnxFile& file) {
   if (kind == "linear") return std::make_unique<Linear>(file);
   if (kind == "rbf-svm") return std::make_unique<RbfSvm>(file);
+  if (kind == "physics-network") return physics_network(file);
   return nullptr;
 }
 

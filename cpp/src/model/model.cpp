@@ -28,6 +28,12 @@ Model::Model(std::string_view bytes) {
   }
   threshold_ = number("threshold");
   if (threshold_ < 0 || threshold_ > 1) throw bad_entry("threshold");
+  if (metadata_.contains("undecided_range")) {
+    const auto range = numbers("undecided_range");
+    if (range.size() != 2 || range[0] > threshold_ || range[1] < threshold_)
+      throw bad_entry("undecided_range");
+    undecided_range_ = {range[0], range[1]};
+  }
   // The self-test cannot see a changed weight that its one input does not excite.
   if (number("weights_crc32") != file.weights_crc32()) {
     throw ModelError("it is damaged: its weights fail the checksum of its self-test");

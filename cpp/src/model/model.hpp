@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <string>
@@ -25,6 +26,8 @@ class Model {
   double number(std::string_view key) const;
 
   double threshold() const { return threshold_; }
+  // With no sound reference, a probability from the first of these up to the second decides nothing.
+  std::array<double, 2> undecided_range() const { return undecided_range_; }
   const Evaluator* evaluator() const { return evaluator_.get(); }
 
   const Evaluator& require_evaluator() const;
@@ -40,6 +43,7 @@ class Model {
   std::map<std::string, std::string, std::less<>> metadata_;
   std::unique_ptr<const Evaluator> evaluator_;
   double threshold_;
+  std::array<double, 2> undecided_range_{};
 };
 
 }  // namespace dkw

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from deckwave import _core
 from deckwave.echo.detector import Detector
 from deckwave.echo.flags import Flag
-from deckwave.echo.methods.relative import GRADES
+from deckwave.echo.methods.referenced import GRADES
 from deckwave.echo.physics import given_thickness_hz
 from deckwave.echo.verdicts.reference import Reference
 from deckwave.errors import InputError
@@ -70,7 +70,7 @@ class Stream:
         wave_speed_m_s: float = math.nan,
     ) -> None:
         if not (detector.model and detector.model.core.has_evaluator):
-            raise InputError(f"a stream takes a relative or paper-svm model, not {detector.method}")
+            raise InputError(f"a stream takes a physics, relative or paper-svm model, not {detector.method}")
         self._dtype, self._channels = np.dtype(dtype), channels
         if self._dtype not in (np.float32, np.float64, np.int16):
             raise InputError(f"a stream's samples are float32, float64 or int16, not {self._dtype}")

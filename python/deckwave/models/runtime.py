@@ -1,6 +1,7 @@
 """Running a model's graph: in the core, or in ONNX Runtime on the CPU or on CUDA."""
 
 import re
+from abc import ABC, abstractmethod
 from importlib.util import find_spec
 
 import numpy as np
@@ -19,17 +20,25 @@ _OUT_OF_MEMORY = re.compile(
 )
 
 
-class CoreRunner:
+class Runner(ABC):
+    @abstractmethod
+    def weigh(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Return for each row its probability, and then its `evidence` if the graph gives any."""
+
+    def predict(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self.weigh(inputs)[:, 0]
+
+
+class CoreRunner(Runner):
     def __init__(self, model: ModelFile) -> None:
         self._model = model.core
         self.description = f"deckwave core ({_core.vector_path()})"
 
-    def predict(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Return a probability for each row."""
-        return self._model.predict(inputs, 0)
+    def weigh(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self._model.weigh(inputs, 0)
 
 
-class OnnxRunner:
+class OnnxRunner(Runner):
     """ONNX Runtime on the CPU. With no `threads` it heeds OMP_NUM_THREADS, as torch and NumPy do."""
 
     # On the CPU, a chunk this small keeps an SVM's kernel matrix in cache.
@@ -40,24 +49,26 @@ class OnnxRunner:
         with naming_model(model.name):
             self._graph = self._session_type(model.content, threads=threads)
             self.session, self.description = self._graph.native, self._graph.description
-            self.width = self._checked_width()
+            self.width, self._outputs = self._checked_widths()
             self.batch_rows = int(np.clip(self._most_values // self.width, 1, self._most_rows))
             example = np.array([model.core.self_test_input(self.width)], np.float32)
             model.core.check_self_test(self.predict(example)[0])
 
-    def _checked_width(self) -> int:
+    def _checked_widths(self) -> tuple[int, int]:
         ends = *self.session.get_inputs(), *self.session.get_outputs()
         match [(end.name, end.shape[1:]) for end in ends]:
             case [("input", [int(width)]), ("probability", [1])] if 0 < width <= 1 << 24:
-                return width
+                return width, 1
+            case [("input", [int(width)]), ("probability", [1]), ("evidence", [int(more)])] if 0 < width <= 1 << 24:
+                return width, 1 + more
         raise ModelError("it is damaged: its graph does not lead from 'input' to 'probability'")
 
-    def predict(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
-        result, start = np.empty(len(inputs), np.float32), 0
+    def weigh(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        result, start = np.empty((len(inputs), self._outputs), np.float32), 0
         while start < len(inputs):
             batch = np.ascontiguousarray(inputs[start : start + self.batch_rows], np.float32)
             try:
-                result[start : start + len(batch)] = self._graph.run({"input": batch})["probability"][:, 0]
+                result[start : start + len(batch)] = np.hstack([*self._graph.run({"input": batch}).values()])
                 start += len(batch)
             except DeviceError as failure:
                 error = failure.__cause__

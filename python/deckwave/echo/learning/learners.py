@@ -84,6 +84,7 @@ class Learner:
 LEARNERS = {
     learner.name: learner
     for learner in [
+        Learner("physics", "signature", "deckwave.echo.learning.physics_fit"),
         Learner("relative", "signature", "deckwave.echo.learning.relative_fit"),
         Learner("paper-svm", "paper-features", "deckwave.echo.learning.svm_fit"),
         Learner("cnn1d", "waveform", "deckwave.echo.learning.network_fit"),

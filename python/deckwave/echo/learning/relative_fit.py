@@ -1,132 +1,51 @@
-"""Fitting the default detector. Every setting is chosen on folds inside the training data."""
+"""Fitting `relative`: one regression on the two signs, and another for hits that have no reference."""
 
 from __future__ import annotations
 
-import warnings
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import brentq
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss, roc_auc_score
 
 from deckwave import _core
+from deckwave.echo.learning.calibration import SHARED_LIMITS, calibrate, fit_in_folds
 from deckwave.echo.learning.labelled import inner_folds
 from deckwave.echo.measure.measurements import Measurements
-from deckwave.echo.verdicts.comparison import compare, traits
+from deckwave.echo.verdicts.comparison import NO_REFERENCE_INPUT, SHAPE_INPUTS, SIGN_INPUTS, compare
 from deckwave.echo.verdicts.neighbours import neighbourhoods
 from deckwave.echo.verdicts.odds import logit, sigmoid
 from deckwave.models.export import Trained, linear_graph
 
-STRENGTHS = (0.01, 0.1, 1.0)
-RELATIVE, PHYSICS = slice(0, 3), slice(4, 7)
-INTERVAL = 0.9
-# Used until there are enough grids to measure it, and as a floor while there are few.
-USUAL_SHIFT_LOGIT = 1.0
-TRAIT_MARGINS = np.array([0.7, 0.7, 1.0, 1.0])
-
-
-def _fit_in_folds(
-    inputs: NDArray[Any], is_defect: Any, used: Any, folds: list[Any]
-) -> tuple[Any, NDArray[Any]]:
-    """Return the regression whose strength does best out of fold, and its out-of-fold logits."""
-    tried = []
-    for strength in STRENGTHS:
-        logits = np.empty(len(inputs))
-        for held_out in folds:
-            fitted = LogisticRegression(C=strength).fit(inputs[used & ~held_out], is_defect[used & ~held_out])
-            logits[held_out] = fitted.decision_function(inputs[held_out])
-        tried.append((log_loss(is_defect[used], sigmoid(logits[used])), strength, logits))
-    _, strength, logits = min(tried, key=lambda result: result[0])
-    return LogisticRegression(C=strength).fit(inputs[used], is_defect[used]), logits
-
-
-def _threshold(p_defect: NDArray[Any], is_defect: Any, decks: list[Any]) -> float:
-    """The verdicts set both where to cut and how much, so misplaced hits and area error count alike."""
-    candidates = np.linspace(0.25, 0.5, 26)
-    cost = np.zeros(len(candidates))
-    for rows in (rows for rows in decks if len(rows)):
-        called, truth = p_defect[rows, None] >= candidates, is_defect[rows]
-        errors = [(called[truth == label] != label).mean(axis=0) for label in set(truth)]
-        cost += np.mean(errors, axis=0) + np.abs(called.mean(axis=0) - truth.mean())
-    return float(np.median(candidates[cost <= cost.min() + 0.002 * len(decks)]))
-
-
-def _interval_shift(pooled: NDArray[Any], is_defect: Any, grids: list[Any]) -> float:
-    """The shift of every logit that brings the expected area to the true one, on nine grids in ten."""
-    shifts = []
-    for rows in (rows for rows in grids if len(rows) >= 30):
-        true_share = np.clip(is_defect[rows].mean(), 0.02, 0.98)
-        shifts.append(
-            abs(
-                brentq(
-                    lambda shift, z, share: sigmoid(z + shift).mean() - share,
-                    -60,
-                    60,
-                    (pooled[rows], true_share),
-                )
-            )
-        )
-    rank = int(np.ceil(INTERVAL * (len(shifts) + 1)))  # the rank that a new grid stays under that often
-    return float(sorted(shifts)[rank - 1] if rank <= len(shifts) else max([USUAL_SHIFT_LOGIT, *shifts]))
-
 
 def fit(training: Measurements, seed: int) -> Trained:
     compared, near, is_defect = compare(training), neighbourhoods(training), training.is_defect
-    sections = [section for section in compared.sections if section.reference]
-    has_reference = compared.found["scorable"] & (compared.inputs[:, 3] == 0)
+    has_reference = compared.found["scorable"] & (compared.inputs[:, NO_REFERENCE_INPUT] == 0)
     used = training.labelled & has_reference
     folds = inner_folds(training, used, seed)
-    relative, logits = _fit_in_folds(compared.inputs[:, RELATIVE], is_defect, used, folds)
+    relative, logits = fit_in_folds(compared.inputs[:, SIGN_INPUTS], is_defect, used, folds)
     alone = _core.compare(np.nan_to_num(training.inputs), None, np.nan)[1]
-    by_physics, _ = _fit_in_folds(alone[:, PHYSICS], is_defect, used, folds)
-    bias = relative.intercept_[0]
-
-    logits = logit(sigmoid(np.where(has_reference, logits, np.nan)))
-    with_neighbours = used & (near.trust[near.point] > 0)
-    pooling = np.array([1.0, 0.0, 0.0])
-    if len(set(is_defect[with_neighbours])) == 2:
-        fitted = LogisticRegression().fit(near.evidence(logits)[with_neighbours], is_defect[with_neighbours])
-        pooling = np.r_[fitted.coef_[0], fitted.intercept_]
-    pooled = near.pooled(logits, pooling)
-    decks, grids = (
-        [rows[used[rows]] for rows in training.groups(*keys).values()]
-        for keys in (["deck"], ["deck", "grid"])
-    )
-    threshold = _threshold(sigmoid(pooled), is_defect, decks)
-    seen = np.array([traits(training, section) for section in sections])
+    by_shape, _ = fit_in_folds(alone[:, SHAPE_INPUTS], is_defect, used, folds)
+    logits, bias = logit(sigmoid(np.where(has_reference, logits, np.nan))), relative.intercept_[0]
+    fitted = calibrate(training, compared, near, logits, lambda pooling: near.pooled(logits, pooling))
 
     # With no survey to say how common defects are, a hit that could be either lands on the threshold.
-    physics_bias = by_physics.intercept_ - logit(is_defect[used].mean()) + logit(np.float64(threshold))
-    weights = np.r_[relative.coef_[0], physics_bias - bias, by_physics.coef_[0]]
-    doubts = []
-    if (auc := roc_auc_score(is_defect[used], logits[used])) < 0.6:
-        doubts.append(f"this model hardly told its own training labels apart (AUC {auc:.2f}); check them")
-        warnings.warn(doubts[0], stacklevel=2)
+    shape_bias = by_shape.intercept_ - logit(is_defect[used].mean()) + logit(fitted.threshold)
+    weights = np.r_[relative.coef_[0], shape_bias - bias, by_shape.coef_[0]]
     example = np.array([1.0, 0.5, 1.0, 1.0, -0.5, 0.25, 0.75])
     return Trained(
         linear_graph(weights, bias),
         kind="linear",
-        threshold=threshold,
+        threshold=fitted.threshold,
         self_test_input=example,
         self_test_output=float(sigmoid(example @ weights + bias)),
-        settings={
-            "pooling": pooling,
-            "interval_logit": _interval_shift(pooled, is_defect, grids),
-            "trait_ranges": [seen.min(axis=0) - TRAIT_MARGINS, seen.max(axis=0) + TRAIT_MARGINS],
-        },
+        settings=fitted.settings,
         card={
             "settings": {
                 "regularisation_c": relative.C,
                 "weights": weights.round(3).tolist(),
-                "pooling": pooling.round(3).tolist(),
+                "pooling": np.round(fitted.settings["pooling"], 3).tolist(),
             },
-            "doubts": doubts,
+            "doubts": fitted.doubts,
             "limits": [
                 "it finds what differs from the deck's soundest hits, so a wholly delaminated deck needs --reference",
-                "a defect that covers a single test point is flagged as isolated, and usually called sound",
-                "a debonded overlay, a girder or an unstated change of thickness can sound like a delamination",
+                *SHARED_LIMITS,
             ],
         },
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from deckwave.echo.methods import network
 from deckwave.echo.methods.model import ModelMethod
+from deckwave.echo.methods.physics import NETWORK_KIND, PhysicsMethod
 from deckwave.echo.methods.protocol import Method
 from deckwave.echo.methods.relative import RelativeMethod
 from deckwave.echo.methods.rules import RULES
@@ -32,4 +33,6 @@ def method_of(model: ModelFile, device: str) -> ModelMethod:
     front_end = model.metadata.get("front_end")
     if front_end in network.FRONT_ENDS.values():
         return network.NetworkMethod(model, device)
-    return (RelativeMethod if front_end == "signature" else ModelMethod)(model, device)
+    if front_end != "signature":
+        return ModelMethod(model, device)
+    return (PhysicsMethod if model.metadata["kind"] == NETWORK_KIND else RelativeMethod)(model, device)

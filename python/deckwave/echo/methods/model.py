@@ -47,18 +47,14 @@ class ModelMethod:
             sound = reference.core if reference else None
             return self.model.core.score(self.front_end.core, sound, samples, rate_hz, thickness_hz, threads)
         found, inputs = self.front_end.measure(samples, rate_hz, thickness_hz, threads)
-        p_hit = self.predict(self.model_inputs(found, inputs, reference, thickness_hz), found["scorable"])
+        p_hit = self.predict_found(found, inputs, reference, thickness_hz)
         return p_hit if np.ndim(samples) == 2 else float(p_hit[0]), int(np.bitwise_or.reduce(found["flags"]))
 
-    def model_inputs(
-        self,
-        found: NDArray[Any],
-        inputs: NDArray[np.float32],
-        reference: Reference | None,
-        thickness_hz: float,
-    ) -> NDArray[np.float32]:
-        """Turn the front end's output into the graph's input, noting in `found` what that reveals."""
-        return inputs
+    def predict_found(
+        self, found: NDArray[Any], inputs: NDArray[np.float32], reference: Reference | None, thickness_hz: float
+    ) -> NDArray[np.float64]:
+        """Return `p_hit` from the front end's output, noting in `found` what more that reveals."""
+        return self.predict(inputs, found["scorable"])
 
     def predict(self, inputs: NDArray[np.float32], scorable: NDArray[np.bool_]) -> NDArray[np.float64]:
         p_hit = np.full(len(inputs), np.nan)

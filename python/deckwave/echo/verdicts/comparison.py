@@ -16,6 +16,7 @@ from deckwave.echo.physics import stated_thickness_hz
 from deckwave.echo.verdicts.reference import Reference
 from deckwave.notices import Notice
 
+SIGN_INPUTS, NO_REFERENCE_INPUT, SHAPE_INPUTS = slice(0, 3), 3, slice(4, 7)  # of the core's comparison
 FEWEST_HITS_TO_LEARN = 15
 # A survey this small can lie wholly inside one delamination.
 FEWEST_HITS_TO_TRUST = 100
@@ -44,7 +45,12 @@ class Section:
     reference: _core.Reference | None
     source: Literal["survey", "given", "physics"]
     notices: list[Notice]
+    thickness_hz: float  # as stated
     uncertain: bool = False
+
+    @property
+    def has_sound_reference(self) -> bool:
+        return self.reference is not None and not self.reference.doubtful
 
 
 @dataclass(frozen=True)
@@ -104,7 +110,7 @@ def _learnt(measurements: Measurements, deck: str, hits: NDArray[np.intp], thick
             f"too few hits ({len(hits)} of {FEWEST_HITS_TO_LEARN}) to learn a reference, so they are judged by the "
             f"physics alone, which is much less reliable; {_REMEDY}"
         )
-        return Section(deck, hits, None, "physics", [Notice(sentence, "too_few_hits", hits=len(hits))])
+        return Section(deck, hits, None, "physics", [Notice(sentence, "too_few_hits", hits=len(hits))], thickness_hz, True)
     flags = measurements.found["flags"][hits]
     reference = _core.Reference.learn(measurements.inputs_of(hits), flags, thickness_hz)
     if reference.doubtful:
@@ -132,9 +138,9 @@ def _learnt(measurements: Measurements, deck: str, hits: NDArray[np.intp], thick
             ),
         )
     else:
-        return Section(deck, hits, reference, "survey", [])
+        return Section(deck, hits, reference, "survey", [], thickness_hz)
     notice = Notice(sentence + _REMEDY, code, hits=reference.hits, sound_hits=reference.sound_hits)
-    return Section(deck, hits, reference, "survey", [notice], uncertain=True)
+    return Section(deck, hits, reference, "survey", [notice], thickness_hz, uncertain=True)
 
 
 def _given(
@@ -161,7 +167,7 @@ def _given(
             "the reference rings at another thickness frequency than this deck should; record a new one"
         )
         notices.append(Notice(sentence, "other_thickness"))
-    return Section(deck, hits, reference, "given", notices)
+    return Section(deck, hits, reference, "given", notices, thickness_hz, reference.doubtful)
 
 
 def _uneven_gain(grids: NDArray[Any], changes_db: NDArray[Any]) -> Iterator[Notice]:

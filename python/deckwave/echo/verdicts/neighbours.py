@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave.echo.measure.measurements import Measurements
 from deckwave.echo.survey.cells import cells_of
+from deckwave.echo.verdicts.odds import any_of
 
 REACH_STEPS = 1.6
 IN_LINE_STEPS = 0.3
@@ -24,6 +26,7 @@ NEIGHBOUR_CAP_LOGIT = 0.5
 NEIGHBOUR_LEAD_LOGIT = 2.0
 FLOOR_LOGIT = -3.5
 SOUND_LOGIT = -2.5
+AGREED_FLOOR_LOGIT, AGREED_CAP_LOGIT = -4.0, 3.0
 SURE_LOGIT = 1.1  # a probability of 0.75
 # Pooling is calibrated on spacings up to 0.3 m. Points much further apart say little about each other.
 WIDEST_POOLED_STEP_M = 0.45
@@ -71,6 +74,26 @@ class Neighbourhoods:
             totals = np.nansum(votes, axis=2) + (size - voters) * SOUND_LOGIT + floored[points, None]
             best[points] = (totals / (size + 1)).max(axis=1)
         return np.column_stack([own, best])[self.point]
+
+    def smoothed(self, logits: NDArray[Any]) -> NDArray[Any]:
+        """Return each hit's logit, moved half way to its neighbours' median but never across zero."""
+        own = self.at_points(logits)
+        around = pd.DataFrame(np.append(own, np.nan)[self.blocks].reshape(len(own), -1)).median(axis=1)
+        moved = own + self.trust * np.nan_to_num(around.to_numpy() - own) / 2
+        return np.where(np.isnan(logits), np.nan, np.where(moved * own > 0, moved, 0)[self.point])
+
+    def agreed(self, logits: NDArray[Any]) -> NDArray[Any]:
+        """Return the logit that one of the columns' hypotheses holds for all of a hit's best block."""
+        own = np.column_stack([self.at_points(column) for column in logits.T]).clip(AGREED_FLOOR_LOGIT)
+        padded = np.nan_to_num(np.vstack([own, own[:1] * np.nan]), nan=SOUND_LOGIT).astype(np.float32)
+        best, voters = np.empty(len(own)), self.block_size.clip(1)
+        for points in _slices(len(own)):
+            blocks, size = self.blocks[points], voters[points, None, None]
+            cap = np.minimum(padded[:-1][points] + NEIGHBOUR_LEAD_LOGIT, AGREED_CAP_LOGIT)[:, None, None]
+            counted = (blocks >= 0) | (np.arange(BLOCK_NEIGHBOURS) < size)
+            votes = (np.minimum(padded[blocks], cap) * counted[..., None]).sum(axis=2) + own[points, None]
+            best[points] = any_of(votes / (counted.sum(axis=2, keepdims=True) + 1)).max(axis=1)
+        return np.asarray(best[self.point])
 
     def confirmed(self, logits: NDArray[Any]) -> NDArray[Any]:
         """Return for each hit the logit that its point shares with its surest neighbour, or with a repeat."""

@@ -47,3 +47,9 @@ def logit(probability: Any) -> NDArray[Any]:
 
 def sigmoid(logits: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
+def any_of(logits: NDArray[Any]) -> NDArray[Any]:
+    """Return the log odds of any of the last axis's hypotheses, which exclude each other."""
+    greatest = logits.max(axis=-1)
+    return np.asarray(greatest + np.log(np.exp(logits - greatest[..., None]).sum(axis=-1)))

@@ -104,6 +104,7 @@ void bind_engine(py::module_& module) {
       .def("check_self_test", &Model::check_self_test)
       .def("weigh", weigh)
       .def("numbers", &Model::numbers)
+      .def("vetted", vetted)
       .def("score", score_rows);
 
   py::class_<FrontEnd>(module, "FrontEnd")
@@ -123,12 +124,16 @@ void bind_engine(py::module_& module) {
       .def_readonly("sound_hits", &Reference::sound_hits)
       .def_readonly("spread_db", &Reference::spread)
       .def_property_readonly("ring_db", [](const Reference& reference) { return reference.typical.ring; })
-      .def_property_readonly("strike_db", [](const Reference& reference) { return reference.typical.strike; })
-      .def_readonly("thickness_band", &Reference::thickness_band)
+      .def_readonly("suspicion", &Reference::suspicion)
       .def_readonly("doubtful", &Reference::doubtful)
       .def_property_readonly("thickness_hz", &Reference::thickness_hz);
   module.def("compare", compare_rows<compare, kComparisonInputs>);
   module.def("compare_for_network", compare_rows<compare_for_network, kNetworkInputs>);
+  module.def("reference_for_network", [](const Reference& reference, double thickness_hz) {
+    py::array_t<float> input(kNetworkInputs);
+    reference_for_network(reference, thickness_hz, input.mutable_data());
+    return input;
+  });
   module.attr("USUAL_THICKNESS_HZ") = band_centre_hz(nominal_band(NAN));
   module.def("thickness_frequency_hz", py::vectorize(thickness_frequency_hz));
   module.def("echo_depth_m", py::vectorize(echo_depth_m));

@@ -23,6 +23,14 @@ Levels aligned(const Levels& levels, double thickness_band) {
 // No single wild band may settle a verdict.
 float scaled(float level_db, float usual_db) { return std::clamp(level_db / usual_db, -4.0f, 4.0f); }
 
+constexpr std::size_t kFacts = kComparisonInputs + 4 * kBandCount;
+
+void describe_spread(const Reference& reference, float* input) {
+  for (std::size_t sign = 0; sign < reference.spread.size(); ++sign) {
+    input[kFacts + 2 + sign] = scaled(float(reference.spread[sign]) - 5, 2);
+  }
+}
+
 }  // namespace
 
 Comparison compare_for_network(const Signature& signature, const Reference* reference, double thickness_hz,
@@ -44,13 +52,17 @@ Comparison compare_for_network(const Signature& signature, const Reference* refe
   out += 2 * kBandCount;
   for (std::size_t i = 1; i < kBandCount; ++i) out[i] = scaled(strike[i] - strike[i - 1], 3);
   for (std::size_t i = 0; i < kBandCount; ++i) out[kBandCount + i] = scaled(ring[i] - strike[i] + 12, 8);
-  out += 2 * kBandCount;
-  out[0] = reference || thickness_hz > 0;
-  out[1] = scaled(float(band) - kThicknessPlace, 3);
-  for (std::size_t sign = 0; reference && sign < reference->spread.size(); ++sign) {
-    out[2 + sign] = scaled(float(reference->spread[sign]) - 5, 2);
-  }
+  input[kFacts] = reference || thickness_hz > 0;
+  input[kFacts + 1] = scaled(float(band) - kThicknessPlace, 3);
+  if (reference) describe_spread(*reference, input);
   return result;
+}
+
+void reference_for_network(const Reference& reference, double thickness_hz, float* input) {
+  compare_for_network(reference.typical, nullptr, thickness_hz, input);
+  describe_spread(reference, input);
+  input[kFacts + 4] = 2;
+  input[kFacts + 5] = reference.doubtful ? 2 : 0;
 }
 
 }  // namespace dkw

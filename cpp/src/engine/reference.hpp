@@ -36,6 +36,8 @@ struct Reference {
   double thickness_band = 0;
   bool has_thickness_peak = false;
   bool doubtful = false;  // even its soundest hits do not look like sound concrete
+  // How far a model's view of it raises the log odds that any hit on its deck is a defect. It is not stored.
+  double suspicion = 0;
 
   // Learns from hits of any condition, with no labels. `flags` are those of FrontEnd::measure.
   static Reference learn(std::span<const Signature> signatures, std::span<const std::uint32_t> flags,

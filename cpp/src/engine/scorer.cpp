@@ -9,26 +9,42 @@
 namespace dkw {
 namespace {
 
+constexpr double kMostSuspicion = 3;
+
+double logit(double probability) {
+  const double clipped = std::clamp(probability, 1e-6, 1 - 1e-6);
+  return std::log(clipped / (1 - clipped));
+}
+
 // Returns p_hit, or NaN, and notes in `compared` why.
 double judge(const Model& model, bool is_network, const Signature& signature, const Reference* reference,
              double thickness_hz, float* input, Comparison& compared) {
   compared = (is_network ? compare_for_network : compare)(signature, reference, thickness_hz, input);
   if (!compared.scorable) return NAN;
   double p_hit = model.evaluator()->probability(input);
-  bool is_decided = true;
-  if (!reference) {
-    is_decided = p_hit < model.undecided_range()[0] || p_hit >= model.undecided_range()[1];
-  } else if (reference->doubtful && p_hit < model.threshold()) {
+  if (reference && (!reference->doubtful || p_hit >= model.threshold())) return p_hit;
+  if (reference && is_network) {
     // To be like concrete that may be delaminated itself says nothing, so only the physics is left.
-    Comparison alone;
-    p_hit = is_network ? judge(model, is_network, signature, nullptr, thickness_hz, input, alone) : NAN;
-    is_decided = !std::isnan(p_hit);
+    compare_for_network(signature, nullptr, thickness_hz, input);
+    p_hit = sigmoid(float(logit(model.evaluator()->probability(input)) + reference->suspicion));
   }
-  if (!is_decided) compared.flags |= kUndecided;
-  return is_decided ? p_hit : NAN;
+  const auto [sound_below, defect_from] = model.undecided_range();
+  if ((!reference || is_network) && (p_hit < sound_below || p_hit >= defect_from)) return p_hit;
+  compared.flags |= kUndecided;
+  return NAN;
 }
 
 }  // namespace
+
+Reference vetted(const Model& model, const FrontEnd& front_end, Reference reference, double thickness_hz) {
+  if (!front_end.feeds_network()) return reference;
+  float input[kNetworkInputs];
+  reference_for_network(reference, thickness_hz, input);
+  const double excess = logit(model.require_evaluator().probability(input)) - model.number("doubt_logit");
+  reference.doubtful = !(excess <= 0);
+  reference.suspicion = std::clamp(excess, 0.0, kMostSuspicion);
+  return reference;
+}
 
 Score score(const Model& model, const FrontEnd& front_end, const Reference* reference, Signal signal,
             double rate_hz, double thickness_hz, Detail detail, Workspace& workspace) {
@@ -60,11 +76,13 @@ Scorer::Scorer(Settings settings, std::size_t max_samples)
   if (settings_.reference && front_end_.kind() != FrontEnd::Kind::signature) {
     throw InputError("this model uses no reference; leave it out, or use the default model");
   }
+  if (settings_.reference)
+    reference_ = vetted(*settings_.model, front_end_, *settings_.reference, settings_.thickness_hz);
   front_end_.reserve(max_samples, settings_.rate_hz, workspace_);
 }
 
 Score Scorer::operator()(Signal signal) {
-  const Reference* reference = settings_.reference ? &*settings_.reference : nullptr;
+  const Reference* reference = reference_ ? &*reference_ : nullptr;
   return score(*settings_.model, front_end_, reference, signal, settings_.rate_hz, settings_.thickness_hz,
                Detail::everything, workspace_);
 }

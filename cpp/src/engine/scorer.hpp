@@ -19,7 +19,10 @@ struct Score {
   std::int32_t grade = kNoGrade;
 };
 
-// `reference` may be null, and only the signature front end uses one.
+// The reference as this model sees it. The `physics` network can tell better than a rule if it is sound.
+Reference vetted(const Model& model, const FrontEnd& front_end, Reference reference, double thickness_hz);
+
+// `reference` has been vetted. It may be null, and only the signature front end uses one.
 Score score(const Model& model, const FrontEnd& front_end, const Reference* reference, Signal signal,
             double rate_hz, double thickness_hz, Detail detail, Workspace& workspace);
 
@@ -42,6 +45,7 @@ class Scorer {
   Settings settings_;
   std::size_t max_samples_;
   FrontEnd front_end_;
+  std::optional<Reference> reference_;  // vetted
   Workspace workspace_;
 };
 

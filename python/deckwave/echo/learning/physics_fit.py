@@ -30,6 +30,7 @@ NO_SIGNS_DEVIATIONS = 1.3
 # Alone, it calls at most these shares of real defects sound, and of real sound hits defective.
 ALONE_MISSES, ALONE_FALSE_ALARMS = 0.1, 0.03
 UNDECIDED_RANGE = (0.15, 0.7)
+DOUBT_LOG_ODDS = 0.5
 
 
 def _at_depth(network: Network, real: Measurements, compared: Compared) -> NDArray[Any]:
@@ -76,6 +77,7 @@ def calibrated_network(layers: Layers, real: Measurements) -> Network:
         block_echo=echo_route(neighbourhoods(real).agreed(deep), BLOCK_ECHO_SCALE),
         alone=(scale, bias),
         undecided_range=UNDECIDED_RANGE,
+        doubt_logit=scale * DOUBT_LOG_ODDS + bias,
     )
 
 
@@ -103,7 +105,7 @@ def fit(training: Measurements, seed: int, network: Network | None = None) -> Tr
         threshold=fitted.threshold,
         self_test_input=example[:7],
         self_test_output=float(plain_probability(network, sign_weights, by_signs, example[None])[0]),
-        settings={**fitted.settings, "echo_route": network.block_echo, "undecided_range": network.undecided_range},
+        settings={**fitted.settings, "echo_route": network.block_echo, "undecided_range": network.undecided_range, "doubt_logit": network.doubt_logit},
         card={
             "settings": {
                 "regularisation_c": regression.C,

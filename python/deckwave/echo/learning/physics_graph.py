@@ -43,6 +43,7 @@ class Network:
     block_echo: Line = (0, 0)
     alone: Line = (0, 0)
     undecided_range: tuple[float, float] = (0, 1)
+    doubt_logit: float = 0
 
     @classmethod
     def of(cls, model: ModelFile) -> Network:
@@ -52,7 +53,7 @@ class Network:
         _, hit_echo, alone = zip(tensors["route_scales"], tensors["route_biases"], strict=True)
         scale, bias = model.core.numbers("echo_route")
         sound_below, defect_from = model.core.undecided_range
-        return cls(layers, hit_echo, (scale, bias), alone, (sound_below, defect_from))
+        return cls(layers, hit_echo, (scale, bias), alone, (sound_below, defect_from), *model.core.numbers("doubt_logit"))
 
     def at_depth(self, inputs: NDArray[Any]) -> NDArray[Any]:
         for weights, bias in self.layers[:-1]:

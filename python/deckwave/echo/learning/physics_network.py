@@ -21,8 +21,10 @@ Layers = list[tuple[NDArray[np.float32], NDArray[np.float32]]]
 
 DECKS, SOUND_HITS, CRACKED_HITS = 8000, 20, 28
 HIDDEN, EPOCHS, BATCH = (96, 64), 10, 1024
-DRAWS_OF_SCATTER = 2
+DRAWS_OF_SCATTER, DRAWS_OF_REFERENCES = 2, 3
 MOST_SCATTER = 1.4
+BLENDED_SHARE = 0.35
+_BANDS_AN_OCTAVE = 6
 ALONE_SHARE = 0.35
 # Some hits that are labelled sound lie on damage that the labels missed, and must not pass it on as scatter.
 SUSPECT_DEVIATIONS = 1.3
@@ -41,6 +43,7 @@ class Scatter:
     """How one real deck's sound hits differ from their median: (hits, strike and ring, bands), in dB."""
 
     levels_db: NDArray[np.float32]
+    median_db: NDArray[np.float32]
     thickness_hz: float
 
 
@@ -49,11 +52,13 @@ def measured_decks(library: Sequence[PlateResponses], count: int = DECKS, seed: 
     for number in range(count):
         random, plate = np.random.default_rng([seed, number]), library[number % len(library)]
         depths, radii = random_cracks(plate, random, SOUND_HITS + CRACKED_HITS)
+        if number % 3:  # a deck mostly cracks at one layer of bars
+            depths[:], radii = depths[0], radii[0] * random.uniform(0.6, 1.2, len(radii))
         depths[:SOUND_HITS] = 0
         deck = simulated_deck(plate, random, depths, radii)
         found, signatures = front_end.measure(deck.records, deck.rate_hz)
         used = found["scorable"]
-        if used[:SOUND_HITS].sum() >= SOUND_HITS / 2:
+        if used.mean() > 0.8:
             decks.append(MeasuredDeck(signatures[used], found["flags"][used], deck.thickness_hz, deck.depth_shares[used]))
     return decks
 
@@ -64,15 +69,47 @@ def real_scatter(real: Measurements) -> Iterator[Scatter]:
     for section in compared.sections:
         if section.reference and section.has_sound_reference:
             levels_db = real.inputs[section.hits[is_sound[section.hits]]]
-            levels_db = levels_db - np.median(levels_db, axis=0)
-            yield Scatter(levels_db.reshape(len(levels_db), 2, -1), section.reference.thickness_hz)
+            levels_db = levels_db.reshape(len(levels_db), 2, -1)
+            median_db = np.median(levels_db, axis=0)
+            yield Scatter(levels_db - median_db, median_db, section.reference.thickness_hz)
 
 
-def _roughened(deck: MeasuredDeck, scatter: Scatter, random: np.random.Generator) -> NDArray[np.float32]:
-    hits, bands = len(deck.signatures), scatter.levels_db.shape[2]
-    shift = round(6 * np.log2(scatter.thickness_hz / deck.thickness_hz) + random.normal(0, 0.7))
-    drawn_db = random.choice(scatter.levels_db, hits)[:, :, np.clip(np.arange(bands) + shift, 0, bands - 1)]
-    return deck.signatures + drawn_db.reshape(hits, -1) * random.uniform(0, MOST_SCATTER)
+def _roughened(deck: MeasuredDeck, scatters: Sequence[Scatter], random: np.random.Generator) -> NDArray[np.float32]:
+    """Add a real deck's scatter, and now and then move the sound hits' median towards that deck's too."""
+    scatter, hits = scatters[random.integers(len(scatters))], len(deck.signatures)
+    bands = np.arange(scatter.levels_db.shape[2])
+    places = bands + _BANDS_AN_OCTAVE * np.log2(scatter.thickness_hz / deck.thickness_hz)
+    nearest = np.rint(places + random.normal(0, 0.7)).astype(int).clip(0, bands[-1])
+    added_db = random.choice(scatter.levels_db, hits)[:, :, nearest].reshape(hits, -1)
+    added_db *= random.uniform(0, MOST_SCATTER)
+    if random.random() < BLENDED_SHARE:
+        real_db = np.ravel([np.interp(places, bands, part) for part in scatter.median_db])
+        simulated_db = np.median(deck.signatures[deck.depth_shares == 0], axis=0)
+        added_db += (real_db - simulated_db) * random.uniform(0.4, 1)
+    return np.asarray(deck.signatures + added_db)
+
+
+def _stated_hz(deck: MeasuredDeck, random: np.random.Generator) -> float:
+    """Drawings and usual wave speeds are a little out. An unusual thickness must be stated, as the manual says."""
+    if 6000 < deck.thickness_hz < 14_000 and random.random() < 0.5:
+        return np.nan
+    return deck.thickness_hz * random.lognormal(0.02, 0.07)
+
+
+def _shares_seen_alone(deck: MeasuredDeck, stated_hz: float) -> NDArray[Any]:
+    return deck.depth_shares * float(np.nan_to_num(stated_hz, nan=_core.USUAL_THICKNESS_HZ) / deck.thickness_hz)
+
+
+def reference_examples(
+    deck: MeasuredDeck, scatters: Sequence[Scatter], random: np.random.Generator
+) -> tuple[NDArray[np.float32], NDArray[Any]]:
+    """Return the inputs and depths of two references: of a survey with sound concrete, and of one with next to none."""
+    signatures, stated_hz = _roughened(deck, scatters, random), _stated_hz(deck, random)
+    is_sound, draws = deck.depth_shares == 0, random.random(len(signatures))
+    surveys = is_sound | (draws < random.uniform(0, 0.5)), ~is_sound | (draws < random.uniform(0, 0.15))
+    references = (_core.Reference.learn(signatures[hits], deck.flags[hits], stated_hz) for hits in surveys)
+    inputs = np.array([_core.reference_for_network(reference, stated_hz) for reference in references])
+    return inputs, np.array([0, np.median(_shares_seen_alone(deck, stated_hz)[~is_sound])])
 
 
 def examples(
@@ -81,19 +118,16 @@ def examples(
     """Return the network's inputs, and the depth that it should give for each; 0 for sound concrete."""
     inputs, shares = [], []
     for deck in decks:
-        signatures = _roughened(deck, scatters[random.integers(len(scatters))], random)
-        stated_hz = deck.thickness_hz * random.lognormal(0.02, 0.07)
+        signatures, stated_hz = _roughened(deck, scatters, random), _stated_hz(deck, random)
         is_alone = random.random() < ALONE_SHARE
-        can_be_guessed = (5500 if is_alone else 6300) < deck.thickness_hz < 13_500
-        if can_be_guessed and random.random() < 0.5:
-            stated_hz = np.nan
-        is_sound, reference, scale = deck.depth_shares == 0, None, 1.0
-        if is_alone:
-            scale = np.nan_to_num(stated_hz, nan=_core.USUAL_THICKNESS_HZ) / deck.thickness_hz
-        else:
-            reference = _core.Reference.learn(signatures[is_sound], deck.flags[is_sound], stated_hz)
+        is_sound = deck.depth_shares == 0
+        reference = None if is_alone else _core.Reference.learn(signatures[is_sound], deck.flags[is_sound], stated_hz)
         inputs.append(_core.compare_for_network(signatures, reference, stated_hz)[1])
-        shares.append(deck.depth_shares * scale)
+        shares.append(_shares_seen_alone(deck, stated_hz) if is_alone else deck.depth_shares)
+        for _ in range(DRAWS_OF_REFERENCES):
+            row, share = reference_examples(deck, scatters, random)
+            inputs.append(row)
+            shares.append(share)
     return np.vstack(inputs), np.concatenate(shares).astype(np.float32)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from deckwave import _core
 from deckwave.echo.measure.front_end import FrontEnd
 from deckwave.echo.measure.measurements import Measurements
 from deckwave.echo.verdicts.odds import Odds
@@ -29,6 +30,15 @@ class ModelMethod:
                     raise ModelError("it is damaged: its graph does not fit its front end")
         self.name, self.threshold = model.metadata["method"], model.core.threshold
         self.runtime = self._runner.description
+        self._last_vetted: tuple[_core.Reference, str, _core.Reference] | None = None
+
+    def vetted(self, reference: _core.Reference, thickness_hz: float) -> _core.Reference:
+        """Return the reference as this model sees it. Live scoring asks about the same one hit after hit."""
+        last = self._last_vetted
+        if not (last and last[0] is reference and last[1] == str(thickness_hz)):  # as text, NaN equals itself
+            seen = self.model.core.vetted(self.front_end.core, reference, thickness_hz)
+            last = self._last_vetted = reference, str(thickness_hz), seen
+        return last[2]
 
     def judge(self, measurements: Measurements, reference: Reference | None) -> Odds:
         p_hit = self.predict(measurements.inputs, measurements.scorable)
@@ -44,7 +54,7 @@ class ModelMethod:
     ) -> tuple[Any, int]:
         """Return `p_hit` of records with no survey around them, and the bits of every flag that any raised."""
         if isinstance(self._runner, CoreRunner):
-            sound = reference.core if reference else None
+            sound = self.vetted(reference.core, thickness_hz) if reference else None
             return self.model.core.score(self.front_end.core, sound, samples, rate_hz, thickness_hz, threads)
         found, inputs = self.front_end.measure(samples, rate_hz, thickness_hz, threads)
         p_hit = self.predict_found(found, inputs, reference, thickness_hz)

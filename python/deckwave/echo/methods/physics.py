@@ -54,6 +54,14 @@ class PhysicsMethod(ReferencedMethod):
         inputs = (_core.compare_for_network(part, reference, thickness_hz)[1] for part in parts)
         return np.vstack([self._runner.weigh(part) for part in inputs])
 
+    def _answers_alone(
+        self, signatures: NDArray[Any], doubtful: _core.Reference | None, thickness_hz: float
+    ) -> NDArray[np.float32]:
+        answers = self._answers(signatures, None, thickness_hz)
+        if doubtful:
+            answers[:, _P_HIT] = sigmoid(logit(answers[:, _P_HIT].astype(float)) + doubtful.suspicion)
+        return answers
+
     def _if_decided(self, p_defect: NDArray[Any]) -> NDArray[Any]:
         sound_below, defect_from = self.model.core.undecided_range
         return np.where((p_defect < sound_below) | (p_defect >= defect_from), p_defect, np.nan)
@@ -65,7 +73,8 @@ class PhysicsMethod(ReferencedMethod):
         if not reference:
             p_hit = self._if_decided(p_hit)
         elif reference.doubtful:
-            p_hit = np.where(p_hit >= self.threshold, p_hit, self.alone(signatures, None, thickness_hz)[1])
+            p_alone = self._answers_alone(signatures, reference, thickness_hz)[:, _P_HIT]
+            p_hit = np.where(p_hit >= self.threshold, p_hit, self._if_decided(p_alone))
         return _core.compare(signatures, reference, thickness_hz)[0], p_hit
 
     def weigh(self, measurements: Measurements, compared: Compared, near: Neighbourhoods) -> Weighed:
@@ -76,7 +85,7 @@ class PhysicsMethod(ReferencedMethod):
             if section.reference:
                 answers[hits] = self._answers(measurements.inputs_of(hits), section.reference, section.thickness_hz)
             if not section.has_sound_reference:
-                alone[hits] = self._answers(measurements.inputs_of(hits), None, section.thickness_hz)
+                alone[hits] = self._answers_alone(measurements.inputs_of(hits), section.reference, section.thickness_hz)
         p_hit, by_signs = answers[:, _P_HIT].astype(float), answers[:, _BY_SIGNS].astype(float)
         at_depth, (scale, bias) = answers[:, _AT_DEPTH], self._echo_route
         by_echo = scale * near.agreed(at_depth[:, IS_DEEP]) + bias

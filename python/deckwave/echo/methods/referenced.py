@@ -59,7 +59,7 @@ class Called:
         thickness_m, thickness_hz = hits["thickness_m"].to_numpy(), stated_thickness_hz(hits)
         speed_m_s = hits["wave_speed_m_s"].to_numpy(copy=True)
         for section in self.compared.sections:
-            if section.reference and not section.reference.doubtful:
+            if section.reference and section.has_sound_reference and section.reference.thickness_hz > 0:
                 thickness_hz[section.hits] = section.reference.thickness_hz
                 unknown = section.hits[np.isnan(speed_m_s[section.hits])]
                 speed_m_s[unknown] = _core.implied_wave_speed_m_s(thickness_m[unknown], thickness_hz[unknown])
@@ -117,14 +117,15 @@ class ReferencedMethod(ModelMethod, ABC):
         self, found: NDArray[Any], inputs: NDArray[np.float32], reference: Reference | None, thickness_hz: float
     ) -> NDArray[np.float64]:
         hits, p_hit = np.flatnonzero(found["scorable"]), np.full(len(found), np.nan)
-        compared, p_hit[hits] = self.alone(inputs[hits], reference.core if reference else None, thickness_hz)
+        sound = self.vetted(reference.core, thickness_hz) if reference else None
+        compared, p_hit[hits] = self.alone(inputs[hits], sound, thickness_hz)
         undecided = np.isnan(p_hit[hits]) & compared["scorable"]
         found["flags"][hits] |= compared["flags"] | np.where(undecided, np.uint32(Flag.UNDECIDED), 0)
         p_hit[hits[~compared["scorable"]]] = np.nan
         return p_hit
 
     def judge(self, measurements: Measurements, reference: Reference | None) -> Odds:
-        compared, near = compare(measurements, reference), neighbourhoods(measurements)
+        compared, near = compare(measurements, reference, self.vetted), neighbourhoods(measurements)
         weighed = self.weigh(measurements, compared, near)
         p_hit, p_defect = weighed.p_hit, sigmoid(weighed.logits)
         is_defect, undecided = p_defect >= self.threshold, np.isnan(p_defect) & ~np.isnan(p_hit)

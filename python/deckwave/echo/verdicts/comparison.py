@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,6 +15,9 @@ from deckwave.echo.measure.measurements import Measurements
 from deckwave.echo.physics import stated_thickness_hz
 from deckwave.echo.verdicts.reference import Reference
 from deckwave.notices import Notice
+
+Vet = Callable[[_core.Reference, float], _core.Reference]
+"""Returns a reference as a model sees it, given the stated thickness frequency."""
 
 SIGN_INPUTS, NO_REFERENCE_INPUT, SHAPE_INPUTS = slice(0, 3), 3, slice(4, 7)  # of the core's comparison
 FEWEST_HITS_TO_LEARN = 15
@@ -60,7 +63,9 @@ class Compared:
     sections: list[Section]
 
 
-def compare(measurements: Measurements, reference: Reference | None = None) -> Compared:
+def compare(
+    measurements: Measurements, reference: Reference | None = None, vetted: Vet = lambda reference, _: reference
+) -> Compared:
     """Compare with the given reference, or with one learnt from each deck's own hits. Labels play no part."""
     found, inputs = _core.compare(np.zeros(measurements.inputs.shape, np.float32), None, np.nan)
     found["scorable"], found["flags"] = False, 0
@@ -72,9 +77,9 @@ def compare(measurements: Measurements, reference: Reference | None = None) -> C
     for deck, of_deck in measurements.groups("deck").items():
         for hits, thickness_hz in _by_thickness(of_deck[measurements.scorable[of_deck]], stated_hz):
             if reference:
-                section = _given(measurements, deck, hits, thickness_hz, reference.core)
+                section = _given(measurements, deck, hits, thickness_hz, vetted(reference.core, thickness_hz))
             else:
-                section = _learnt(measurements, deck, hits, thickness_hz)
+                section = _learnt(measurements, deck, hits, thickness_hz, vetted)
             found[hits], inputs[hits] = _core.compare(
                 measurements.inputs_of(hits), section.reference, thickness_hz
             )
@@ -104,7 +109,7 @@ def _by_thickness(
         yield hits, np.nan
 
 
-def _learnt(measurements: Measurements, deck: str, hits: NDArray[np.intp], thickness_hz: float) -> Section:
+def _learnt(measurements: Measurements, deck: str, hits: NDArray[np.intp], thickness_hz: float, vetted: Vet) -> Section:
     if len(hits) < FEWEST_HITS_TO_LEARN:
         sentence = (
             f"too few hits ({len(hits)} of {FEWEST_HITS_TO_LEARN}) to learn a reference, so they are judged by the "
@@ -112,7 +117,7 @@ def _learnt(measurements: Measurements, deck: str, hits: NDArray[np.intp], thick
         )
         return Section(deck, hits, None, "physics", [Notice(sentence, "too_few_hits", hits=len(hits))], thickness_hz, True)
     flags = measurements.found["flags"][hits]
-    reference = _core.Reference.learn(measurements.inputs_of(hits), flags, thickness_hz)
+    reference = vetted(_core.Reference.learn(measurements.inputs_of(hits), flags, thickness_hz), thickness_hz)
     if reference.doubtful:
         code, sentence = (
             "no_sound_concrete",

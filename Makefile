@@ -39,7 +39,7 @@ bench-compare: .venv/has-cpu
 scaling: .venv/has-cpu
 	$(BIN)/python -m benchmarks.scaling $(ONLY)
 
-accuracy: .venv/has-cpu
+accuracy: .venv/has-cpu,deep
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.crack_accuracy
 	$(BIN)/python -m benchmarks.condition_accuracy
@@ -47,7 +47,7 @@ accuracy: .venv/has-cpu
 networks: .venv/has-cpu,deep
 	$(BIN)/python -m benchmarks.networks_accuracy
 
-models: .venv/has-cpu
+models: .venv/has-cpu,deep
 	$(BIN)/python -m benchmarks.rebuild_models
 
 # $(call core,FOLDER,OPTIONS) builds the core with its tests; $(call check,FOLDER) runs them.

@@ -1,15 +1,21 @@
-"""Rebuild the shipped models from the real data: `make models`, or name `echo` or `condition`."""
+"""Rebuild the shipped models from real and simulated data: `make models`, or name `echo` or `condition`."""
 
 import sys
 
-import deckwave as dw
 from benchmarks import condition_accuracy
 from benchmarks.data import CREDITS, ECHO_DATA, INVENTORY_CREDIT
+from benchmarks.physics_training import physics_learner
 from deckwave.condition.learning.fitting import Recipe, fit
 from deckwave.condition.methods import METHODS, PAPER
+from deckwave.echo.learning.learners import LEARNERS
+from deckwave.echo.learning.training import train_by
 from deckwave.models.file import SHIPPED_FOLDER
 
-ECHO_RECIPES = {"relative": ["sdnet2021", "ntu-slabs", "fhwa-slab"], "paper-svm": ["sdnet2021"]}
+ECHO_RECIPES = {
+    "physics": list(CREDITS),
+    "relative": ["sdnet2021", "ntu-slabs", "fhwa-slab"],
+    "paper-svm": ["sdnet2021"],
+}
 REFIT = (
     "this model learnt from Alaska, Arizona, Massachusetts and West Virginia, and states differ widely; "
     "refit it to your own bridges with: deckwave condition train"
@@ -19,7 +25,8 @@ REFIT = (
 def echo():
     for method, surveys in ECHO_RECIPES.items():
         paths, credits = [ECHO_DATA / name for name in surveys], [CREDITS[name] for name in surveys]
-        model = dw.echo.train(paths, method=method, credits=credits)
+        learner = physics_learner() if method == "physics" else LEARNERS[method]
+        model = train_by(learner, paths, 0, credits)
         model.save(SHIPPED_FOLDER / f"{method}.onnx")
         print(method, model.describe()["held_out"]["mean"])
 

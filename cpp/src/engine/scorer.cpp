@@ -40,7 +40,9 @@ Reference vetted(const Model& model, const FrontEnd& front_end, Reference refere
   if (!front_end.feeds_network()) return reference;
   float input[kNetworkInputs];
   reference_for_network(reference, thickness_hz, input);
-  const double excess = logit(model.require_evaluator().probability(input)) - model.number("doubt_logit");
+  // It takes more to overrule a clear thickness peak than to bear out the lack of one.
+  const double limit = model.number(reference.doubtful ? "doubt_logit" : "overruling_doubt_logit");
+  const double excess = logit(model.require_evaluator().probability(input)) - limit;
   reference.doubtful = !(excess <= 0);
   reference.suspicion = std::clamp(excess, 0.0, kMostSuspicion);
   return reference;

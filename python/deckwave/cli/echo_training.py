@@ -62,7 +62,7 @@ def train(
     output: options.OutputFile,
     *,
     method: Annotated[
-        str, typer.Option(metavar="NAME", help="relative, paper-svm, cnn1d or scalogram-cnn.")
+        str, typer.Option(metavar="NAME", help="physics, relative, paper-svm, cnn1d or scalogram-cnn.")
     ] = options.DEFAULT_MODEL,
     credit: options.Credit = None,
     mode: Annotated[Mode | None, _network(_MODE_HELP)] = None,

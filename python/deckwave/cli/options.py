@@ -41,10 +41,12 @@ OptionalOutputFolder = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="DIR", help="Folder to write to.")
 ]
 OutputFile = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="File to write.")]
-DEFAULT_MODEL = "relative"
+DEFAULT_MODEL = "physics"
 Model = Annotated[
     str,
-    typer.Option(metavar="NAME|FILE", help="relative, paper-svm, peak-band, peak-ratio or an .onnx file."),
+    typer.Option(
+        metavar="NAME|FILE", help="physics, relative, paper-svm, peak-band, peak-ratio or an .onnx file."
+    ),
 ]
 Device = Annotated[DeviceName, typer.Option(case_sensitive=False, help="Where the model runs.")]
 Spacing = Annotated[

@@ -27,8 +27,9 @@ from deckwave.errors import InputError
 from deckwave.progress import Progress, no_progress
 
 _LIVE_NOTICES = {
-    Flag.NO_REFERENCE: "with no reference, hits are judged by the physics alone, which is much less reliable",
+    Flag.NO_REFERENCE: "with no reference, hits are judged by the physics alone, which is less reliable",
     Flag.DOUBTFUL_REFERENCE: GIVEN_IS_UNSOUND,
+    Flag.UNDECIDED: "a hit could be sound or delaminated, and is left unscored; give a sound reference",
     Flag.LOUD: "a hit is far louder than the reference; if the gain has changed, record a new reference",
     Flag.WEAK: "a hit is far weaker than the reference; hit it again, or if the gain has changed, record a new one",
 }
@@ -44,7 +45,7 @@ class Detector:
         runtime: what does the arithmetic, such as the core or ONNX Runtime on CUDA.
 
     >>> dw.echo.load().method
-    'relative'
+    'physics'
     """
 
     def __init__(self, method: Method) -> None:
@@ -91,7 +92,8 @@ class Detector:
     ) -> Any:
         """Return `p_hit` for one record, or an array for (records, samples); NaN where a hit cannot be scored.
 
-        The default method needs a `reference`; without one it warns, and falls back on the physics.
+        The default method needs a `reference`; without one it warns, and judges by the physics alone,
+        which leaves a hit that could be either unscored.
 
         >>> reference = dw.echo.Reference.learn(dw.echo.simulate("sim", hits=20, samples=1024))
         >>> dw.echo.load().score(np.load("sim/x01y01.npy"), 102_400, reference=reference) < 0.5

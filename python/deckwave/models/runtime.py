@@ -59,7 +59,9 @@ class OnnxRunner(Runner):
         match [(end.name, end.shape[1:]) for end in ends]:
             case [("input", [int(width)]), ("probability", [1])] if 0 < width <= 1 << 24:
                 return width, 1
-            case [("input", [int(width)]), ("probability", [1]), ("evidence", [int(more)])] if 0 < width <= 1 << 24:
+            case [("input", [int(width)]), ("probability", [1]), ("evidence", [int(more)])] if (
+                0 < width <= 1 << 24
+            ):
                 return width, 1 + more
         raise ModelError("it is damaged: its graph does not lead from 'input' to 'probability'")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from os import PathLike, fspath
@@ -42,6 +42,7 @@ class Learner:
     recipe: Recipe | None = None
     settings: tuple[float, ...] = ()
     device: str = "auto"
+    fit: Callable[[Measurements, int], Trained] | None = None  # in place of its module's
 
     @property
     def title(self) -> str:
@@ -69,7 +70,7 @@ class Learner:
     def train(self, training: Measurements, seed: int, progress: Progress) -> Trained:
         check_both_labels(training.is_defect[training.labelled])
         for_network = (self.recipe, self.device, progress) if self.recipe else ()
-        trained: Trained = import_module(self.module).fit(training, seed, *for_network)
+        trained: Trained = (self.fit or import_module(self.module).fit)(training, seed, *for_network)
         if self.settings:
             trained.settings["front_end_settings"] = self.settings
         return trained

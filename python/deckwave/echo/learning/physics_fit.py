@@ -18,7 +18,7 @@ from deckwave.echo.methods.depths import DEPTH_SHARES, IS_DEEP
 from deckwave.echo.methods.physics import NETWORK_KIND, by_either_route
 from deckwave.echo.verdicts.comparison import SIGN_INPUTS, Compared, compare
 from deckwave.echo.verdicts.neighbours import neighbourhoods
-from deckwave.echo.verdicts.odds import any_of, sigmoid
+from deckwave.echo.verdicts.odds import any_of
 from deckwave.models.export import Trained
 from deckwave.models.file import ModelFile
 
@@ -30,14 +30,17 @@ NO_SIGNS_DEVIATIONS = 1.3
 # Alone, it calls at most these shares of real defects sound, and of real sound hits defective.
 ALONE_MISSES, ALONE_FALSE_ALARMS = 0.1, 0.03
 UNDECIDED_RANGE = (0.15, 0.7)
-DOUBT_LOG_ODDS = 0.5
+# The network's log odds from which a reference is doubtful: one with no clear thickness peak, and one with.
+DOUBT_LOG_ODDS, OVERRULING_LOG_ODDS = 0.0, 2.0
 
 
 def _at_depth(network: Network, real: Measurements, compared: Compared) -> NDArray[Any]:
     """NaN for hits that have no reference."""
     at_depth = np.full((len(real), len(DEPTH_SHARES)), np.nan)
     for section in (section for section in compared.sections if section.reference):
-        inputs = _core.compare_for_network(real.inputs_of(section.hits), section.reference, section.thickness_hz)
+        inputs = _core.compare_for_network(
+            real.inputs_of(section.hits), section.reference, section.thickness_hz
+        )
         at_depth[section.hits] = network.at_depth(inputs[1])
     at_depth[~compared.found["scorable"]] = np.nan
     return at_depth
@@ -58,7 +61,9 @@ def calibrated_network(layers: Layers, real: Measurements) -> Network:
     is_quiet = is_sound & ~np.isnan(deep[:, 0]) & (compared.inputs[:, 2] < NO_SIGNS_DEVIATIONS)
 
     def echo_route(heard: NDArray[Any], scale: float) -> tuple[float, float]:
-        return scale, ECHO_LOGIT - scale * _quantile_by_deck(heard[is_quiet], decks[is_quiet], 1 - ECHO_FALSE_ALARMS)
+        return scale, ECHO_LOGIT - scale * _quantile_by_deck(
+            heard[is_quiet], decks[is_quiet], 1 - ECHO_FALSE_ALARMS
+        )
 
     # Each deck is judged alone twice: as if its thickness were stated, and as if it were not.
     alone = np.full((2, len(real)), np.nan)
@@ -78,6 +83,7 @@ def calibrated_network(layers: Layers, real: Measurements) -> Network:
         alone=(scale, bias),
         undecided_range=UNDECIDED_RANGE,
         doubt_logit=scale * DOUBT_LOG_ODDS + bias,
+        overruling_doubt_logit=scale * OVERRULING_LOG_ODDS + bias,
     )
 
 
@@ -95,9 +101,14 @@ def fit(training: Measurements, seed: int, network: Network | None = None) -> Tr
     logits[~has_reference] = np.nan
     by_echo = np.polyval(network.block_echo, near.agreed(at_depth[:, IS_DEEP]))
     own = network.with_reference(logits, at_depth)
-    fitted = calibrate(training, compared, near, logits, lambda pooling: by_either_route(logits, by_echo, own, near, pooling))
+    fitted = calibrate(
+        training, compared, near, logits, lambda pooling: by_either_route(logits, by_echo, own, near, pooling)
+    )
 
-    sign_weights, by_signs = regression.coef_[0, :-1], (spread * regression.coef_[0, -1], regression.intercept_[0])
+    sign_weights, by_signs = (
+        regression.coef_[0, :-1],
+        (spread * regression.coef_[0, -1], regression.intercept_[0]),
+    )
     example = np.resize([0.5, -0.25, 0.5, 0.0, 0.25, -0.5, 0.75], network.layers[0][0].shape[1])
     return Trained(
         physics_graph(network, sign_weights, by_signs),
@@ -105,7 +116,13 @@ def fit(training: Measurements, seed: int, network: Network | None = None) -> Tr
         threshold=fitted.threshold,
         self_test_input=example[:7],
         self_test_output=float(plain_probability(network, sign_weights, by_signs, example[None])[0]),
-        settings={**fitted.settings, "echo_route": network.block_echo, "undecided_range": network.undecided_range, "doubt_logit": network.doubt_logit},
+        settings={
+            **fitted.settings,
+            "echo_route": network.block_echo,
+            "undecided_range": network.undecided_range,
+            "doubt_logit": network.doubt_logit,
+            "overruling_doubt_logit": network.overruling_doubt_logit,
+        },
         card={
             "settings": {
                 "regularisation_c": regression.C,

@@ -44,6 +44,7 @@ class Network:
     alone: Line = (0, 0)
     undecided_range: tuple[float, float] = (0, 1)
     doubt_logit: float = 0
+    overruling_doubt_logit: float = 0
 
     @classmethod
     def of(cls, model: ModelFile) -> Network:
@@ -52,8 +53,9 @@ class Network:
         layers = [(tensors[f"{name}_weights"], tensors[f"{name}_bias"]) for name in LAYER_NAMES]
         _, hit_echo, alone = zip(tensors["route_scales"], tensors["route_biases"], strict=True)
         scale, bias = model.core.numbers("echo_route")
+        limits = (model.core.numbers(key)[0] for key in ("doubt_logit", "overruling_doubt_logit"))
         sound_below, defect_from = model.core.undecided_range
-        return cls(layers, hit_echo, (scale, bias), alone, (sound_below, defect_from), *model.core.numbers("doubt_logit"))
+        return cls(layers, hit_echo, (scale, bias), alone, (sound_below, defect_from), *limits)
 
     def at_depth(self, inputs: NDArray[Any]) -> NDArray[Any]:
         for weights, bias in self.layers[:-1]:
@@ -70,7 +72,9 @@ def softened(at_depth: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(np.tanh(any_of(at_depth) * SOFTENING))
 
 
-def plain_probability(network: Network, sign_weights: NDArray[Any], by_signs: Line, inputs: NDArray[Any]) -> Any:
+def plain_probability(
+    network: Network, sign_weights: NDArray[Any], by_signs: Line, inputs: NDArray[Any]
+) -> Any:
     """What the graph gives, worked out in NumPy."""
     at_depth = network.at_depth(inputs)
     signs = inputs[:, : len(sign_weights)] @ sign_weights + np.polyval(by_signs, softened(at_depth))
@@ -119,5 +123,7 @@ def physics_graph(network: Network, sign_weights: NDArray[Any], by_signs: Line) 
         node("Concat", ["by_signs", "at_depth"], ["evidence"], axis=1),
     ]
     graph = make_graph(nodes, tensors, width)
-    graph.output.append(helper.make_tensor_value_info("evidence", TensorProto.FLOAT, ["hits", 1 + len(DEPTH_SHARES)]))
+    graph.output.append(
+        helper.make_tensor_value_info("evidence", TensorProto.FLOAT, ["hits", 1 + len(DEPTH_SHARES)])
+    )
     return graph

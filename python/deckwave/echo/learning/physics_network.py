@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ Layers = list[tuple[NDArray[np.float32], NDArray[np.float32]]]
 DECKS, SOUND_HITS, CRACKED_HITS = 8000, 20, 28
 HIDDEN, EPOCHS, BATCH = (96, 64), 10, 1024
 DRAWS_OF_SCATTER, DRAWS_OF_REFERENCES = 2, 3
+DROPOUT = 0.0
 MOST_SCATTER = 1.4
 BLENDED_SHARE = 0.35
 _BANDS_AN_OCTAVE = 6
@@ -47,7 +49,9 @@ class Scatter:
     thickness_hz: float
 
 
-def measured_decks(library: Sequence[PlateResponses], count: int = DECKS, seed: int = 0) -> list[MeasuredDeck]:
+def measured_decks(
+    library: Sequence[PlateResponses], count: int = DECKS, seed: int = 0
+) -> list[MeasuredDeck]:
     front_end, decks = FrontEnd("signature"), []
     for number in range(count):
         random, plate = np.random.default_rng([seed, number]), library[number % len(library)]
@@ -59,7 +63,11 @@ def measured_decks(library: Sequence[PlateResponses], count: int = DECKS, seed: 
         found, signatures = front_end.measure(deck.records, deck.rate_hz)
         used = found["scorable"]
         if used.mean() > 0.8:
-            decks.append(MeasuredDeck(signatures[used], found["flags"][used], deck.thickness_hz, deck.depth_shares[used]))
+            decks.append(
+                MeasuredDeck(
+                    signatures[used], found["flags"][used], deck.thickness_hz, deck.depth_shares[used]
+                )
+            )
     return decks
 
 
@@ -74,15 +82,17 @@ def real_scatter(real: Measurements) -> Iterator[Scatter]:
             yield Scatter(levels_db - median_db, median_db, section.reference.thickness_hz)
 
 
-def _roughened(deck: MeasuredDeck, scatters: Sequence[Scatter], random: np.random.Generator) -> NDArray[np.float32]:
-    """Add a real deck's scatter, and now and then move the sound hits' median towards that deck's too."""
+def _roughened(
+    deck: MeasuredDeck, scatters: Sequence[Scatter], random: np.random.Generator, is_alone: bool
+) -> NDArray[np.float32]:
+    """Add a real deck's scatter. Alone, its usual sound matters too, so now and then blend that in."""
     scatter, hits = scatters[random.integers(len(scatters))], len(deck.signatures)
     bands = np.arange(scatter.levels_db.shape[2])
     places = bands + _BANDS_AN_OCTAVE * np.log2(scatter.thickness_hz / deck.thickness_hz)
     nearest = np.rint(places + random.normal(0, 0.7)).astype(int).clip(0, bands[-1])
     added_db = random.choice(scatter.levels_db, hits)[:, :, nearest].reshape(hits, -1)
     added_db *= random.uniform(0, MOST_SCATTER)
-    if random.random() < BLENDED_SHARE:
+    if is_alone and random.random() < BLENDED_SHARE:
         real_db = np.ravel([np.interp(places, bands, part) for part in scatter.median_db])
         simulated_db = np.median(deck.signatures[deck.depth_shares == 0], axis=0)
         added_db += (real_db - simulated_db) * random.uniform(0.4, 1)
@@ -97,14 +107,16 @@ def _stated_hz(deck: MeasuredDeck, random: np.random.Generator) -> float:
 
 
 def _shares_seen_alone(deck: MeasuredDeck, stated_hz: float) -> NDArray[Any]:
-    return deck.depth_shares * float(np.nan_to_num(stated_hz, nan=_core.USUAL_THICKNESS_HZ) / deck.thickness_hz)
+    return deck.depth_shares * float(
+        np.nan_to_num(stated_hz, nan=_core.USUAL_THICKNESS_HZ) / deck.thickness_hz
+    )
 
 
 def reference_examples(
     deck: MeasuredDeck, scatters: Sequence[Scatter], random: np.random.Generator
 ) -> tuple[NDArray[np.float32], NDArray[Any]]:
     """Return the inputs and depths of two references: of a survey with sound concrete, and of one with next to none."""
-    signatures, stated_hz = _roughened(deck, scatters, random), _stated_hz(deck, random)
+    signatures, stated_hz = _roughened(deck, scatters, random, True), _stated_hz(deck, random)
     is_sound, draws = deck.depth_shares == 0, random.random(len(signatures))
     surveys = is_sound | (draws < random.uniform(0, 0.5)), ~is_sound | (draws < random.uniform(0, 0.15))
     references = (_core.Reference.learn(signatures[hits], deck.flags[hits], stated_hz) for hits in surveys)
@@ -118,10 +130,12 @@ def examples(
     """Return the network's inputs, and the depth that it should give for each; 0 for sound concrete."""
     inputs, shares = [], []
     for deck in decks:
-        signatures, stated_hz = _roughened(deck, scatters, random), _stated_hz(deck, random)
         is_alone = random.random() < ALONE_SHARE
+        signatures, stated_hz = _roughened(deck, scatters, random, is_alone), _stated_hz(deck, random)
         is_sound = deck.depth_shares == 0
-        reference = None if is_alone else _core.Reference.learn(signatures[is_sound], deck.flags[is_sound], stated_hz)
+        reference = (
+            None if is_alone else _core.Reference.learn(signatures[is_sound], deck.flags[is_sound], stated_hz)
+        )
         inputs.append(_core.compare_for_network(signatures, reference, stated_hz)[1])
         shares.append(_shares_seen_alone(deck, stated_hz) if is_alone else deck.depth_shares)
         for _ in range(DRAWS_OF_REFERENCES):
@@ -146,8 +160,10 @@ def train_network(decks: Sequence[MeasuredDeck], real: Measurements, seed: int =
     inputs, shares = examples([*decks] * DRAWS_OF_SCATTER, scatters, random)
     rows, targets = torch.from_numpy(inputs), torch.from_numpy(_targets(shares))
     widths = (inputs.shape[1], *HIDDEN, len(DEPTH_SHARES))
-    first, second, last = layers = [torch.nn.Linear(*pair) for pair in zip(widths, widths[1:], strict=False)]
-    network = torch.nn.Sequential(first, torch.nn.ReLU(), second, torch.nn.ReLU(), last)
+    first, second, last = layers = [torch.nn.Linear(*pair) for pair in pairwise(widths)]
+    network = torch.nn.Sequential(
+        torch.nn.Dropout(DROPOUT), first, torch.nn.ReLU(), second, torch.nn.ReLU(), last
+    )
     batches = len(rows) // BATCH
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=EPOCHS * batches)

@@ -69,7 +69,9 @@ def plate_responses(plate: Plate, crack_contact: float) -> PlateResponses:
         depth_m = round(share * thickness_m - overlay_m, 6)
         if depth_m < 0:
             return [np.full_like(sound, np.nan)] * len(RADII)
-        return [spectra(Crack(depth_m, radius * thickness_m, crack_contact), step_hz) for radius in RADII.tolist()]
+        return [
+            spectra(Crack(depth_m, radius * thickness_m, crack_contact), step_hz) for radius in RADII.tolist()
+        ]
 
     with ThreadPoolExecutor() as pool:
         return PlateResponses(sound, np.array(list(pool.map(at_depth, DEPTH_SHARES.tolist()))))

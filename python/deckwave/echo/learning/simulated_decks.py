@@ -145,7 +145,9 @@ def _recorded(
     rate_hz = 2 * hz[-1]
     anti_alias = np.clip((0.49 - hz / rate_hz) / 0.06, 0, 1)
     length_s = _ONSET_S + (draws.between(1.4e-3, 3.5e-3) if draws.chance(0.2) else 3.9e-3)
-    records = fft.irfft(spectra * anti_alias * np.exp(-2j * np.pi * _ONSET_S * hz))[:, : int(length_s * rate_hz)]
+    records = fft.irfft(spectra * anti_alias * np.exp(-2j * np.pi * _ONSET_S * hz))[
+        :, : int(length_s * rate_hz)
+    ]
     records /= np.median(np.abs(records[is_sound if is_sound.any() else ...]).max(axis=1))
     records += draws.random.standard_normal(records.shape, np.float32) * draws.scale(2.5e-4, 1.6e-2)
     if draws.chance(0.35):

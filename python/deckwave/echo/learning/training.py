@@ -58,7 +58,9 @@ def train(
     network is trained once, and its card has the figures of the fifth that calibrated it. Hits that cannot
     be read or scored are left out, with a warning.
 
-    The networks take `epochs` (by default the paper's) and `window` (`impact` or `record`). `scalogram-cnn`
+    `physics` keeps its shipped network, which learnt from simulated waves, and fits how far to trust it.
+
+    The paper's networks take `epochs` (by default the paper's) and `window` (`impact` or `record`). `scalogram-cnn`
     also takes `mode` (`scratch`, `fine-tune` or `last-layer`) and `weights` (a safetensors file or a hub name).
 
     >>> dw.echo.train(dw.echo.simulate("sim", hits=60, samples=1024), method="paper-svm").save("mine.onnx")
@@ -66,6 +68,17 @@ def train(
     options = NetworkOptions(epochs, [mode] if mode else [], weights, window)
     (learner,) = options.learners(method)
     options.check_used([method])
+    return train_by(learner, surveys, seed, credits, device, progress)
+
+
+def train_by(
+    learner: Learner,
+    surveys: SurveyLike | Sequence[SurveyLike],
+    seed: int,
+    credits: Sequence[str],
+    device: str = "auto",
+    progress: Progress = no_progress,
+) -> Detector:
     opened = labelled_surveys(surveys)
     learner = learner.prepared(opened, device)
     labelled = measure_surveys(opened, learner.front_end, progress)

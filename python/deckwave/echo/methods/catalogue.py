@@ -14,7 +14,7 @@ from deckwave.echo.methods.rules import RULES
 from deckwave.errors import InputError
 from deckwave.models.file import ModelFile
 
-DEFAULT_METHOD = "relative"
+DEFAULT_METHOD = "physics"
 
 
 def open_method(model: str | PathLike[str], device: str) -> Method:

@@ -61,7 +61,11 @@ class ModelMethod:
         return p_hit if np.ndim(samples) == 2 else float(p_hit[0]), int(np.bitwise_or.reduce(found["flags"]))
 
     def predict_found(
-        self, found: NDArray[Any], inputs: NDArray[np.float32], reference: Reference | None, thickness_hz: float
+        self,
+        found: NDArray[Any],
+        inputs: NDArray[np.float32],
+        reference: Reference | None,
+        thickness_hz: float,
     ) -> NDArray[np.float64]:
         """Return `p_hit` from the front end's output, noting in `found` what more that reveals."""
         return self.predict(inputs, found["scorable"])

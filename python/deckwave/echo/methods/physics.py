@@ -25,11 +25,16 @@ from deckwave.models.file import ModelFile, naming_model
 NETWORK_KIND = "physics-network"
 KINDS = np.array(["", "shallow", "deep"], object)
 _P_HIT, _BY_SIGNS, _AT_DEPTH = 0, 1, slice(2, None)
+FEWEST_SOUND_SHARE = 0.4
 _HITS_AT_ONCE = 1 << 14  # the network's inputs take 620 bytes a hit
 
 
 def by_either_route(
-    by_signs: NDArray[Any], by_echo: NDArray[Any], own: NDArray[Any], near: Neighbourhoods, pooling: NDArray[Any]
+    by_signs: NDArray[Any],
+    by_echo: NDArray[Any],
+    own: NDArray[Any],
+    near: Neighbourhoods,
+    pooling: NDArray[Any],
 ) -> NDArray[Any]:
     """Return logits with neighbours weighed in. `by_echo` has them already; `own` is the logit of `p_hit`."""
     trust = near.trust[near.point]
@@ -79,17 +84,25 @@ class PhysicsMethod(ReferencedMethod):
 
     def weigh(self, measurements: Measurements, compared: Compared, near: Neighbourhoods) -> Weighed:
         answers = np.full((len(measurements), 2 + len(DEPTH_SHARES)), np.nan, np.float32)
-        alone = answers[: 0 if all(section.has_sound_reference for section in compared.sections) else None].copy()
+        alone = answers[
+            : 0 if all(section.has_sound_reference for section in compared.sections) else None
+        ].copy()
         for section in compared.sections:
             hits = section.hits[compared.found["scorable"][section.hits]]
             if section.reference:
-                answers[hits] = self._answers(measurements.inputs_of(hits), section.reference, section.thickness_hz)
+                answers[hits] = self._answers(
+                    measurements.inputs_of(hits), section.reference, section.thickness_hz
+                )
             if not section.has_sound_reference:
-                alone[hits] = self._answers_alone(measurements.inputs_of(hits), section.reference, section.thickness_hz)
+                alone[hits] = self._answers_alone(
+                    measurements.inputs_of(hits), section.reference, section.thickness_hz
+                )
         p_hit, by_signs = answers[:, _P_HIT].astype(float), answers[:, _BY_SIGNS].astype(float)
         at_depth, (scale, bias) = answers[:, _AT_DEPTH], self._echo_route
         by_echo = scale * near.agreed(at_depth[:, IS_DEEP]) + bias
         logits = by_either_route(by_signs, by_echo, logit(p_hit), near, self.pooling)
+        for section in (section for section in compared.sections if section.source == "survey"):
+            self._hold_back_if_mostly_bad(logits, section.hits)
         if not len(alone):
             return Weighed(p_hit, logits, at_depth)
 
@@ -100,6 +113,12 @@ class PhysicsMethod(ReferencedMethod):
         logits = np.where(is_alone & ~(sigmoid(logits) >= self.threshold), by_physics, logits)
         p_hit = np.where(is_alone & ~(p_hit >= self.threshold), p_alone, p_hit)
         return Weighed(p_hit, logits, np.where(is_alone[:, None], alone[:, _AT_DEPTH], at_depth))
+
+    def _hold_back_if_mostly_bad(self, logits: NDArray[Any], hits: NDArray[np.intp]) -> None:
+        """A reference rests on a third of its survey or more, so with little sound ground it is partly damage."""
+        own, limit = logits[hits], logit(self.threshold)
+        if np.mean(own < limit) < FEWEST_SOUND_SHARE:
+            logits[hits[(own < limit) & (own + self.shift_logit >= limit)]] = np.nan
 
     def columns(self, called: Called) -> dict[str, NDArray[Any]]:
         assert called.weighed.at_depth is not None

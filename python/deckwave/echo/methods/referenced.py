@@ -54,7 +54,7 @@ class Called:
     is_defect: NDArray[np.bool_]
 
     def plates(self) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Return each hit's thickness frequency, as heard or else as stated, and its wave speed, as stated or implied."""
+        """Return each hit's thickness frequency, heard or else stated, and its wave speed, stated or else implied."""
         hits = self.measurements.hits
         thickness_m, thickness_hz = hits["thickness_m"].to_numpy(), stated_thickness_hz(hits)
         speed_m_s = hits["wave_speed_m_s"].to_numpy(copy=True)
@@ -94,10 +94,10 @@ class ReferencedMethod(ModelMethod, ABC):
     def __init__(self, model: ModelFile, device: str) -> None:
         super().__init__(model, device)
         with naming_model(model.name):
-            self.pooling, self._shift, self._traits = (
+            self.pooling, self.shift_logit, self._traits = (
                 np.array(model.core.numbers(key)) for key in ("pooling", "interval_logit", "trait_ranges")
             )
-            if (len(self.pooling), len(self._shift), len(self._traits)) != (3, 1, 2 * len(TRAITS)):
+            if (len(self.pooling), len(self.shift_logit), len(self._traits)) != (3, 1, 2 * len(TRAITS)):
                 raise ModelError("it is damaged: its settings are incomplete")
 
     @abstractmethod
@@ -114,7 +114,11 @@ class ReferencedMethod(ModelMethod, ABC):
         """Return `mode`, `grade`, `depth_m`, `thickness_hz` and any more for `hits.csv`."""
 
     def predict_found(
-        self, found: NDArray[Any], inputs: NDArray[np.float32], reference: Reference | None, thickness_hz: float
+        self,
+        found: NDArray[Any],
+        inputs: NDArray[np.float32],
+        reference: Reference | None,
+        thickness_hz: float,
     ) -> NDArray[np.float64]:
         hits, p_hit = np.flatnonzero(found["scorable"]), np.full(len(found), np.nan)
         sound = self.vetted(reference.core, thickness_hz) if reference else None
@@ -146,9 +150,9 @@ class ReferencedMethod(ModelMethod, ABC):
 
     def ranges(self, logits: NDArray[Any], compared: Compared) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return `p_low` and `p_high`."""
-        p_low, p_high = sigmoid(logits - self._shift), sigmoid(logits + self._shift)
+        p_low, p_high = sigmoid(logits - self.shift_logit), sigmoid(logits + self.shift_logit)
         for section in (section for section in compared.sections if section.uncertain):
-            p_high[section.hits] = sigmoid(logits[section.hits] + UNCERTAIN_SHIFTS * self._shift)
+            p_high[section.hits] = sigmoid(logits[section.hits] + UNCERTAIN_SHIFTS * self.shift_logit)
         return p_low, p_high
 
     def _disagreements(

@@ -64,7 +64,9 @@ class Compared:
 
 
 def compare(
-    measurements: Measurements, reference: Reference | None = None, vetted: Vet = lambda reference, _: reference
+    measurements: Measurements,
+    reference: Reference | None = None,
+    vetted: Vet = lambda reference, _: reference,
 ) -> Compared:
     """Compare with the given reference, or with one learnt from each deck's own hits. Labels play no part."""
     found, inputs = _core.compare(np.zeros(measurements.inputs.shape, np.float32), None, np.nan)
@@ -109,22 +111,29 @@ def _by_thickness(
         yield hits, np.nan
 
 
-def _learnt(measurements: Measurements, deck: str, hits: NDArray[np.intp], thickness_hz: float, vetted: Vet) -> Section:
+def _learnt(
+    measurements: Measurements, deck: str, hits: NDArray[np.intp], thickness_hz: float, vetted: Vet
+) -> Section:
     if len(hits) < FEWEST_HITS_TO_LEARN:
         sentence = (
             f"too few hits ({len(hits)} of {FEWEST_HITS_TO_LEARN}) to learn a reference, so they are judged by the "
-            f"physics alone, which is much less reliable; {_REMEDY}"
+            f"physics alone, which is less reliable; {_REMEDY}"
         )
-        return Section(deck, hits, None, "physics", [Notice(sentence, "too_few_hits", hits=len(hits))], thickness_hz, True)
+        return Section(
+            deck,
+            hits,
+            None,
+            "physics",
+            [Notice(sentence, "too_few_hits", hits=len(hits))],
+            thickness_hz,
+            True,
+        )
     flags = measurements.found["flags"][hits]
     reference = vetted(_core.Reference.learn(measurements.inputs_of(hits), flags, thickness_hz), thickness_hz)
     if reference.doubtful:
         code, sentence = (
             "no_sound_concrete",
-            (
-                "no sound concrete was found to compare with, so the delaminated area is not known and may be all "
-                "of it; check --thickness, or "
-            ),
+            "no sound concrete was found to compare with, so all of it may be delaminated; check --thickness, or ",
         )
     elif reference.sound_hits < 0.6 * reference.hits:
         code, sentence = (

@@ -1,4 +1,7 @@
-"""Print the accuracy tables of docs/methods.md from the real surveys: `make accuracy`."""
+"""Print the accuracy tables of docs/methods.md from the real surveys: `make accuracy`.
+
+Each fold trains `physics` afresh, network and all, so that nothing of the tested deck reaches it.
+"""
 
 import warnings
 from dataclasses import replace
@@ -9,40 +12,71 @@ import pandas as pd
 from scipy import ndimage
 
 import deckwave as dw
+from benchmarks import simulated_accuracy
 from benchmarks.data import CREDITS, ECHO_DATA
+from benchmarks.physics_training import physics_learner
+from deckwave.echo.learning.labelled import measure_surveys
+from deckwave.echo.learning.learners import LEARNERS
 from deckwave.echo.verdicts.metrics import agreement
 from deckwave.echo.verdicts.summary import defect_interval
+from deckwave.progress import no_progress
 
 SURVEYS = {name: dw.read_survey(ECHO_DATA / name) for name in CREDITS}
 DECKS = {deck: name for name, survey in SURVEYS.items() for deck in survey.hits["deck"].unique()}
+OURS = ("physics", "relative")
+RANGE = ("depth_m", "depth_low_m", "depth_high_m")
 
 
-def part(survey, query):
-    return replace(survey, hits=survey.hits.query(query).reset_index(drop=True))
+def part(deck, query="label == label"):
+    survey = SURVEYS[DECKS[deck]]
+    return replace(survey, hits=survey.hits.query(f"deck == '{deck}' and {query}").reset_index(drop=True))
 
 
 @cache
-def trained_without(decks, method="relative"):
-    parts = [part(survey, f"deck not in {list(decks)}") for survey in SURVEYS.values()]
-    return dw.echo.train([survey for survey in parts if len(survey.hits)], method=method)
+def trained_without(decks, method):
+    learner = physics_learner() if method == "physics" else LEARNERS[method]
+    real = measure_surveys(list(SURVEYS.values()), learner.front_end, no_progress)
+    training = real.take(~real.hits["deck"].isin(decks).to_numpy())
+    return dw.echo.Detector(learner.method(learner.train(training, 0, no_progress)))
 
 
-def marked(hits):
-    return hits[(hits["label"] != "") & (hits["verdict"] != "unscored")]
+def shares(hits, label):
+    """Of the hits with this label, the percentages called sound and defective."""
+    verdicts = hits["verdict"][hits["label"] == label]
+    return {f"{label}: {verdict} %": 100 * (verdicts == verdict).mean() for verdict in ("sound", "defect")}
+
+
+def pictures(hits, values):
+    for _, rows in hits.assign(value=values).groupby("grid"):
+        yield rows.pivot_table("value", "y_m", "x_m", dropna=False).to_numpy()
+
+
+def tolerant_balanced_accuracy(hits):
+    """A defect is found if a call is within one cell of it, and a call is false only if no defect is."""
+    counts = np.zeros(4)
+    truths = hits["label"].map({"sound": 0.0, "defect": 1.0})
+    for truth, call in zip(pictures(hits, truths), pictures(hits, hits["verdict"] == "defect"), strict=True):
+        near_call, near_defect = (ndimage.binary_dilation(one == 1, np.ones((3, 3))) for one in (call, truth))
+        found, false = (truth == 1) & near_call, (truth == 0) & (call == 1) & ~near_defect
+        counts += found.sum(), (truth == 1).sum(), false.sum(), (truth == 0).sum()
+    return (counts[0] / counts[1] + 1 - counts[2] / counts[3]) / 2
 
 
 def figures(detector, hits, column="p_defect"):
-    hits = marked(hits)
-    is_defect, probability = (hits["label"] == "defect").to_numpy(), hits[column].to_numpy()
-    called = probability >= detector.threshold
-    scores = agreement(is_defect, probability, called)
-    error = 100 * abs(called.mean() - is_defect.mean())
+    """An undecided hit counts as wrong in the balanced accuracy, and lies on the threshold for the AUC."""
+    labelled = hits[(hits["label"] != "") & hits["p_hit"].notna()]
+    is_defect, probability = (labelled["label"] == "defect").to_numpy(), labelled[column].to_numpy()
+    called, undecided = probability >= detector.threshold, np.isnan(probability)
+    ranked = np.where(undecided, detector.threshold, probability)
+    scores = agreement(is_defect, ranked, np.where(undecided, ~is_defect, called))
     return {
         "AUC": scores["auc"],
         "balanced": scores["balanced_accuracy"],
+        "within a cell": tolerant_balanced_accuracy(hits) if column == "p_defect" else np.nan,
         "called %": 100 * called.mean(),
         "true %": 100 * is_defect.mean(),
-        "area error": error,
+        "area error": 100 * abs(called.mean() - is_defect.mean()),
+        "undecided %": 100 * undecided.mean(),
     }
 
 
@@ -50,42 +84,28 @@ def show(title, rows, mean=True):
     table = pd.DataFrame(rows).T
     if mean:
         table.loc["mean"] = table.mean()
-    print(f"\n{title}\n{table.round(3).to_string()}")
+    print(f"\n{title}\n{table.round(3).to_string()}", flush=True)
 
 
-def compare_methods(held_out_with):
-    """Print each method's figures by deck, and return the default's models and scans."""
-    rows, models, scans = {}, {}, {}
-    for deck, name in DECKS.items():
-        survey, left_out = part(SURVEYS[name], f"deck == '{deck}'"), tuple(held_out_with(deck))
-        model = models[deck] = trained_without(left_out)
-        hits = scans[deck] = model.scan(survey).hits
-        sound_alone = marked(model.scan(part(survey, "label == 'sound'")).hits)
-        rows.setdefault("relative", {})[deck] = figures(model, hits) | {
-            "sound alone %": 100 * (sound_alone["verdict"] == "defect").mean()
-        }
-        rows.setdefault("relative, p_hit alone", {})[deck] = figures(model, hits, "p_hit")
-        no_reference = model.scan(
-            replace(survey, hits=survey.hits.assign(deck=(survey.hits.index // 14).astype(str)))
-        ).hits
-        rows.setdefault("relative, no reference", {})[deck] = figures(model, no_reference, "p_hit")
-        for other in (
-            trained_without(left_out, "paper-svm"),
-            dw.echo.load("peak-band"),
-            dw.echo.load("peak-ratio"),
-        ):
-            rows.setdefault(other.method, {})[deck] = figures(other, other.scan(survey).hits)
-    for method, table in rows.items():
-        show(method, table)
-    return models, scans
+def by_deck(title, models):
+    """Print a method's figures, and return its scans."""
+    scans = {deck: model.scan(part(deck)).hits for deck, model in models.items()}
+    show(title, {deck: figures(models[deck], hits) for deck, hits in scans.items()})
+    if title in OURS:
+        show(f"{title}, p_hit alone", {deck: figures(models[deck], scans[deck], "p_hit") for deck in scans})
+    return scans
+
+
+def scored(hits):
+    return hits[(hits["label"] != "") & (hits["verdict"] != "unscored")]
 
 
 def intervals(models, scans):
     holds, widths = {"grids": [], "decks": []}, {"grids": [], "decks": []}
     for deck, hits in scans.items():
         for scope, rows in [
-            ("decks", marked(hits)),
-            *(("grids", rows) for _, rows in marked(hits).groupby("grid")),
+            ("decks", scored(hits)),
+            *(("grids", rows) for _, rows in scored(hits).groupby("grid")),
         ]:
             low, high = defect_interval(rows, np.full(len(rows), 1 / len(rows)), models[deck].threshold)
             holds[scope].append(low <= (rows["label"] == "defect").mean() <= high)
@@ -98,85 +118,97 @@ def intervals(models, scans):
 
 
 def calibration(scans):
-    hits = marked(pd.concat(scans.values(), ignore_index=True)).assign(
-        truth=lambda rows: rows["label"] == "defect"
-    )
+    hits = scored(pd.concat(scans.values(), ignore_index=True))
     for column in ("p_hit", "p_defect"):
-        bins = hits.groupby(pd.cut(hits[column], [0, 0.1, 0.25, 0.5, 0.75, 1]))
-        show(
-            f"Calibration of {column}",
-            {"hits": bins.size(), "stated": bins[column].mean(), "seen": bins["truth"].mean()},
-            mean=False,
+        bins = hits.assign(truth=hits["label"] == "defect").groupby(
+            pd.cut(hits[column], [0, 0.1, 0.25, 0.5, 0.75, 1])
         )
+        rows = {"hits": bins.size(), "stated": bins[column].mean(), "seen": bins["truth"].mean()}
+        show(f"Calibration of {column}", rows, mean=False)
 
 
-def mostly_bad(models):
+def scanned_alone(models):
     cases = {f"prsb {grid}": ("prsb", f"grid == '{grid}'") for grid in ("4B", "4C")}
-    cases |= {f"{deck}, defects only": (deck, "label == 'defect'") for deck in DECKS}
-    print("\nMostly bad surveys, each scanned alone")
-    for title, (deck, query) in cases.items():
-        summary = models[deck].scan(part(SURVEYS[DECKS[deck]], f"deck == '{deck}' and {query}")).summary
-        said = [warning.split(": ")[1] for warning in summary["warnings"] if "reference" in warning]
-        print(
-            f"  {title}: {summary['defect_fraction']:.0%} called defective; {said[0] if said else 'no warning'}"
-        )
+    cases |= {f"{deck}'s defects": (deck, "label == 'defect'") for deck in DECKS}
+    rows = {title: shares(models[case[0]].scan(part(*case)).hits, "defect") for title, case in cases.items()}
+    show("Mostly bad surveys, each scanned alone", rows)
+    rows = {deck: shares(models[deck].scan(part(deck, "label == 'sound'")).hits, "sound") for deck in DECKS}
+    show("Each deck's sound hits, scanned alone", rows)
+    for deck, survey in ((deck, part(deck)) for deck in DECKS):
+        in_fourteens = replace(survey, hits=survey.hits.assign(deck=(survey.hits.index // 14).astype(str)))
+        hits = models[deck].scan(in_fourteens).hits
+        rows[deck] = shares(hits, "sound") | shares(hits, "defect")
+    show("In surveys of 14 hits, too few for a reference", rows)
 
 
-def depths(scans):
-    print("\nDepths on the NTU slabs")
+def depths(models, scans):
+    rows = {}
     for deck in (deck for deck, name in DECKS.items() if name == "ntu-slabs"):
-        hits = marked(scans[deck])
-        cracked = hits[hits["label"] == "defect"]
-        errors_mm = 1000 * (cracked["depth_m"] - cracked["crack_depth_m"].astype(float)).abs().dropna()
-        print(
-            f"  {deck}: {len(errors_mm)} of {len(cracked)} cracked points get a depth, "
-            f"median error {errors_mm.median():.0f} mm, "
-            f"worst {errors_mm.max():.0f} mm; {hits['depth_m'].count() - len(errors_mm)} sound points get one"
-        )
+        alone = models[deck].scan(part(deck, "label == 'defect'")).hits
+        for title, hits in ((deck, scans[deck]), (f"{deck}, its crack alone", alone)):
+            cracked = hits[hits["label"] == "defect"].reindex(columns=["crack_depth_m", *RANGE]).astype(float)
+            true_m, (depth_m, low_m, high_m) = cracked["crack_depth_m"], (cracked[name] for name in RANGE)
+            rows[title] = {
+                "points": len(cracked),
+                "within 15 mm %": 100 * ((depth_m - true_m).abs() <= 0.015).mean(),
+                "median mm": 1000 * depth_m.median(),
+                "range holds %": 100 * true_m.between(low_m, high_m).mean(),
+                "range mm": 1000 * (high_m - low_m).median(),
+                "thickness mm": 1000 * hits.get("measured_thickness_m", pd.Series([np.nan])).median(),
+            }
+    show("Depths on the NTU slabs", rows, mean=False)
 
 
 def charisma(model):
-    hits = model.scan(dw.read_survey(ECHO_DATA / "fhwa-charisma" / "records", spacing=0.1)).hits
-    row, column = hits["file"].str[0], hits["file"].str[2:4].astype(int)
-    anomalies = {
-        f"{rows} {first:02}-{first + 6}": row.isin(list(rows)) & column.between(first, first + 6)
-        for rows in ("DF", "NP")
-        for first in (6, 18, 36, 48)
-    }
-    areas = {**anomalies, "elsewhere": ~np.any(list(anomalies.values()), axis=0)}
-    table = {
-        name: {
-            "mean p": hits["p_defect"][rows].mean(),
-            "highest p": hits["p_defect"][rows].max(),
-            "called": (hits["verdict"][rows] == "defect").mean(),
-        }
-        for name, rows in areas.items()
-    }
-    show("fhwa-charisma, with fhwa-slab left out of training", table, mean=False)
-    picture = hits.pivot(index="y_m", columns="x_m", values="p_defect")
-    for level in (model.threshold, 0.2):
+    hits = model.scan(ECHO_DATA / "fhwa-charisma" / "labelled.csv").hits
+    (truth,), (call,) = pictures(hits, hits["label"] == "defect"), pictures(hits, hits["verdict"] == "defect")
+    (defects, count), patches = ndimage.label(truth), ndimage.label(call)[0]
+    in_patch = (call == 1) & (np.bincount(patches.ravel())[patches] >= 3)
+    shown = len(set(defects[in_patch]) - {0})
+    deep = hits["verdict"][hits["kind"] == "deep delamination"]
+    show(
+        "fhwa-charisma, with its sister slab fhwa-slab left out of training",
+        {"": figures(model, hits)},
+        mean=False,
+    )
+    print(
+        f"{shown} of {count} defects show as patches; {(deep == 'defect').sum()} of {len(deep)} deep points found"
+    )
+    if "depth_share" in hits:
         print(
-            f"Patches of three points or more with p_defect from {level:.2f}:",
-            np.sum(np.bincount(ndimage.label(picture >= level)[0].ravel())[1:] >= 3),
+            "Median depth over thickness:",
+            hits[hits["kind"] != ""].groupby("kind")["depth_share"].median().to_dict(),
         )
+
+
+def held_out(method, decks_with):
+    if method in LEARNERS:
+        return {deck: trained_without(tuple(decks_with(deck)), method) for deck in DECKS}
+    return dict.fromkeys(DECKS, dw.echo.load(method))
 
 
 def main():
     warnings.simplefilter("ignore")
-    print("== Each deck held out in turn")
-    models, scans = compare_methods(lambda deck: [deck])
-    intervals(models, scans)
-    calibration(scans)
-    mostly_bad(models)
-    depths(scans)
-    charisma(models["fhwa-slab"])
-    print("\n== Each instrument held out in turn")
-    compare_methods(lambda deck: [other for other in DECKS if DECKS[other] == DECKS[deck]])
+    for method in (*OURS, "paper-svm", "peak-band", "peak-ratio"):
+        print(f"\n== {method}, each deck held out in turn")
+        models = held_out(method, lambda deck: [deck])
+        scans = by_deck(method, models)
+        if method in OURS:
+            intervals(models, scans)
+            calibration(scans)
+            scanned_alone(models)
+            depths(models, scans)
+            charisma(models["fhwa-slab"])
+        if method in LEARNERS:
+            print(f"\n== {method}, each instrument held out in turn")
+            by_deck(
+                method, held_out(method, lambda deck: [one for one in DECKS if DECKS[one] == DECKS[deck]])
+            )
     for split in ("paper", "deck"):
         result = dw.echo.evaluate(SURVEYS["sdnet2021"], method="paper-svm", split=split)
-        print(
-            f"\n== The paper's SVM on SDNET2021 alone, split: {split}\n{result.overall.round(3).to_string(index=False)}"
-        )
+        print(f"\n== The paper's SVM on SDNET2021 alone, split: {split}")
+        print(result.overall.round(3).to_string(index=False))
+    simulated_accuracy.main()
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from deckwave.models.file import ModelFile
 
 # Real labels hold next to no deep cracks, and would fit the echo's route away. So it is set by its false alarms:
 # this share of the real hits that are labelled sound, and show no signs, reach a probability of 0.35 by it.
-ECHO_FALSE_ALARMS, ECHO_LOGIT = 0.005, -0.6
+ECHO_FALSE_ALARMS, ECHO_LOGIT = 0.003, -0.6
 HIT_ECHO_SCALE, BLOCK_ECHO_SCALE = 1.5, 3.0
 NO_SIGNS_DEVIATIONS = 1.3
 # Alone, it calls at most these shares of real defects sound, and of real sound hits defective.

@@ -23,7 +23,6 @@ Layers = list[tuple[NDArray[np.float32], NDArray[np.float32]]]
 DECKS, SOUND_HITS, CRACKED_HITS = 8000, 20, 28
 HIDDEN, EPOCHS, BATCH = (96, 64), 10, 1024
 DRAWS_OF_SCATTER, DRAWS_OF_REFERENCES = 2, 3
-DROPOUT = 0.0
 MOST_SCATTER = 1.4
 BLENDED_SHARE = 0.35
 _BANDS_AN_OCTAVE = 6
@@ -100,13 +99,13 @@ def _roughened(
 
 
 def _stated_hz(deck: MeasuredDeck, random: np.random.Generator) -> float:
-    """Drawings and usual wave speeds are a little out. An unusual thickness must be stated, as the manual says."""
-    if 6000 < deck.thickness_hz < 14_000 and random.random() < 0.5:
+    """Drawings and usual wave speeds are a little out. Half of the surveys state none."""
+    if random.random() < 0.5:
         return np.nan
     return deck.thickness_hz * random.lognormal(0.02, 0.07)
 
 
-def _shares_seen_alone(deck: MeasuredDeck, stated_hz: float) -> NDArray[Any]:
+def _shares_as_stated(deck: MeasuredDeck, stated_hz: float) -> NDArray[Any]:
     return deck.depth_shares * float(
         np.nan_to_num(stated_hz, nan=_core.USUAL_THICKNESS_HZ) / deck.thickness_hz
     )
@@ -121,7 +120,7 @@ def reference_examples(
     surveys = is_sound | (draws < random.uniform(0, 0.5)), ~is_sound | (draws < random.uniform(0, 0.15))
     references = (_core.Reference.learn(signatures[hits], deck.flags[hits], stated_hz) for hits in surveys)
     inputs = np.array([_core.reference_for_network(reference, stated_hz) for reference in references])
-    return inputs, np.array([0, np.median(_shares_seen_alone(deck, stated_hz)[~is_sound])])
+    return inputs, np.array([0, np.median(_shares_as_stated(deck, stated_hz)[~is_sound])])
 
 
 def examples(
@@ -137,7 +136,8 @@ def examples(
             None if is_alone else _core.Reference.learn(signatures[is_sound], deck.flags[is_sound], stated_hz)
         )
         inputs.append(_core.compare_for_network(signatures, reference, stated_hz)[1])
-        shares.append(_shares_seen_alone(deck, stated_hz) if is_alone else deck.depth_shares)
+        has_peak = reference and reference.thickness_hz > 0
+        shares.append(deck.depth_shares if has_peak else _shares_as_stated(deck, stated_hz))
         for _ in range(DRAWS_OF_REFERENCES):
             row, share = reference_examples(deck, scatters, random)
             inputs.append(row)
@@ -161,9 +161,7 @@ def train_network(decks: Sequence[MeasuredDeck], real: Measurements, seed: int =
     rows, targets = torch.from_numpy(inputs), torch.from_numpy(_targets(shares))
     widths = (inputs.shape[1], *HIDDEN, len(DEPTH_SHARES))
     first, second, last = layers = [torch.nn.Linear(*pair) for pair in pairwise(widths)]
-    network = torch.nn.Sequential(
-        torch.nn.Dropout(DROPOUT), first, torch.nn.ReLU(), second, torch.nn.ReLU(), last
-    )
+    network = torch.nn.Sequential(first, torch.nn.ReLU(), second, torch.nn.ReLU(), last)
     batches = len(rows) // BATCH
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=EPOCHS * batches)

@@ -162,7 +162,8 @@ def simulated_deck(
 ) -> SimulatedDeck:
     """Return a hit over each crack, whose depth and radius are shares of the thickness; a depth of 0 is sound."""
     draws = _Draws(random, len(depths))
-    thickness_hz = float(np.clip(8700 * random.lognormal(0, 0.27), 3800, 19_000))
+    usual_hz = np.clip(8700 * random.lognormal(0, 0.22), 3500, 20_000)
+    thickness_hz = float(draws.scale(3500, 20_000) if draws.chance(0.25) else usual_hz)
     is_audio = draws.chance(0.08) and thickness_hz < 16_000
     rate_hz = 48e3 if is_audio else float(random.choice([102.4e3, 128e3]))
     hz = np.fft.rfftfreq(512 if is_audio else 1024, 1 / rate_hz).astype(np.float32)

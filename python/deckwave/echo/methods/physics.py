@@ -25,6 +25,7 @@ from deckwave.models.file import ModelFile, naming_model
 NETWORK_KIND = "physics-network"
 KINDS = np.array(["", "shallow", "deep"], object)
 _P_HIT, _BY_SIGNS, _AT_DEPTH = 0, 1, slice(2, None)
+SUREST_ECHO_LOGIT = 2.0  # no real label bears this route out, so it is never near certain
 FEWEST_SOUND_SHARE = 0.4
 _HITS_AT_ONCE = 1 << 14  # the network's inputs take 620 bytes a hit
 
@@ -39,7 +40,7 @@ def by_either_route(
     """Return logits with neighbours weighed in. `by_echo` has them already; `own` is the logit of `p_hit`."""
     trust = near.trust[near.point]
     with np.errstate(invalid="ignore"):
-        either = np.logaddexp(near.pooled(by_signs, pooling), by_echo)
+        either = np.logaddexp(near.pooled(by_signs, pooling), by_echo.clip(max=SUREST_ECHO_LOGIT))
     return np.asarray(trust * either + (1 - trust) * near.at_points(own)[near.point])
 
 

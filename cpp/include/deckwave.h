@@ -28,7 +28,7 @@ extern "C" {
 #endif
 
 /* Grows when calls or codes are added. Those that exist never change. */
-#define DKW_ABI_VERSION 2
+#define DKW_ABI_VERSION 3
 
 /* Status */
 #define DKW_OK 0
@@ -56,7 +56,7 @@ extern "C" {
 #define DKW_SOUND 1
 #define DKW_DEFECT 2
 
-/* Grades. Only the default model gives one. */
+/* Grades. Only `physics` and `relative` give one. */
 #define DKW_GRADE_NONE 0
 #define DKW_GRADE_GOOD 1
 #define DKW_GRADE_FAIR 2
@@ -129,8 +129,9 @@ DKW_API int32_t dkw_reference_info(const dkw_reference* reference, int64_t* hits
 DKW_API int32_t dkw_reference_error(const dkw_reference* reference, char* text, int64_t capacity);
 DKW_API void dkw_reference_close(dkw_reference* reference);
 
-/* ---- Scorers: one record at a time. Only the default model takes a reference; with NULL it judges by the
- * physics alone and raises DKW_FLAG_NO_REFERENCE. */
+/* ---- Scorers: one record at a time. Only `physics` and `relative` take a reference; with NULL they judge by
+ * the physics alone and raise DKW_FLAG_NO_REFERENCE. With no sound reference, a hit that could be either is
+ * DKW_UNSCORED, with DKW_FLAG_UNDECIDED. */
 
 DKW_API int32_t dkw_scorer_create(const dkw_model* model, const dkw_reference* reference,
                                   double sample_rate_hz, int64_t max_samples, double thickness_m,

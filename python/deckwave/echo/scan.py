@@ -14,6 +14,7 @@ import pandas as pd
 
 from deckwave.echo.export.scan_files import FORMAT, read_scan, scan_folder, scan_writers
 from deckwave.echo.repair.areas import grids_of
+from deckwave.echo.repair.cores import suggest_cores
 from deckwave.echo.repair.overrides import override
 from deckwave.echo.repair.patches import RepairPlan, cut_patches
 from deckwave.echo.repair.quantities import tabulate
@@ -126,6 +127,17 @@ class Scan(Verdicts):
         True
         """
         return cut_patches(grids_of(self), plan or RepairPlan())
+
+    def cores(self) -> pd.DataFrame:
+        """Return where to core next, best first: `x_m`, `y_m`, `reason`, `deck` and `grid`; empty unless in metres.
+
+        These are the test points whose answers would narrow the quantity most. Give the answers to `revised`.
+
+        >>> scan = dw.echo.load().scan(dw.echo.simulate("deck", hits=24, samples=2048))
+        >>> len(scan.cores())
+        12
+        """
+        return suggest_cores(grids_of(self))
 
     def revised(
         self,

@@ -23,7 +23,14 @@ from deckwave.io.tables.writing import without_apostrophe, write_csv
 from deckwave.notices import Notice
 from deckwave.units import Units
 
-_REPAIR_FILES = ("quantities.csv", "elements.csv", "patches.csv", "patches.dxf", "patches.geojson")
+_REPAIR_FILES = (
+    "quantities.csv",
+    "elements.csv",
+    "patches.csv",
+    "patches.dxf",
+    "patches.geojson",
+    "cores.csv",
+)
 FILES = ("hits.csv", SUMMARY, "map.png", "report.html", *_REPAIR_FILES)
 # A watch writes the same results, and keeps its state beside them.
 FORMAT = ResultFormat("echo scan", SCAN_FORMAT_VERSION, FILES, working=(".watch.sqlite*",))
@@ -73,6 +80,7 @@ def scan_writers(verdicts: Verdicts, repairs: Repairs, units: Units) -> Writers:
         "patches.csv": lambda path: write_csv(drawings.patch_table(repairs, units), path),
         "patches.dxf": lambda path: drawings.write_dxf(repairs, units, path),
         "patches.geojson": lambda path: drawings.write_geojson(repairs, units, path),
+        "cores.csv": lambda path: write_csv(repairs.cores, path),
     }
     left_out = set() if repairs.grids else set(_REPAIR_FILES)
     if summary["coordinates"] == "none":

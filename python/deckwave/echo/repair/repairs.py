@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from deckwave.echo.repair.areas import Grid, grids_of
+from deckwave.echo.repair.cores import suggest_cores
 from deckwave.echo.repair.patches import RepairPlan, cut_patches
 from deckwave.echo.repair.quantities import tabulate
 from deckwave.echo.verdicts.verdicts import Verdicts
@@ -19,12 +20,14 @@ class Repairs:
         grids: those that have an area.
         quantities: areas in m² for everything, each deck, each grid and each span.
         patches: a row for each, with its `delamination` and saw-cut `outline` as shapes.
+        cores: where to core next, best first.
     """
 
     grids: list[Grid]
     quantities: pd.DataFrame
     patches: pd.DataFrame
     plan: RepairPlan
+    cores: pd.DataFrame
 
 
 def repairs_of(verdicts: Verdicts, plan: RepairPlan | None = None) -> Repairs:
@@ -34,4 +37,6 @@ def repairs_of(verdicts: Verdicts, plan: RepairPlan | None = None) -> Repairs:
             f"an origin places one grid, in metres, and this scan has {len(grids)}; "
             "scan each by itself, or leave out the origin"
         )
-    return Repairs(grids, tabulate(grids, verdicts.threshold), cut_patches(grids, plan), plan)
+    return Repairs(
+        grids, tabulate(grids, verdicts.threshold), cut_patches(grids, plan), plan, suggest_cores(grids)
+    )

@@ -84,6 +84,11 @@ FrontEnd::FrontEnd(const Model& model)
   if (model.evaluator() && model.evaluator()->inputs() != model_inputs()) {
     throw ModelError("it is damaged: its input does not fit its front end");
   }
+  if (feeds_network_) {  // each throws if it is unusable, and better now than in the middle of a survey
+    model.numbers("undecided_range");
+    model.number("doubt_logit");
+    model.number("overruling_doubt_logit");
+  }
 }
 
 std::size_t FrontEnd::model_inputs() const {

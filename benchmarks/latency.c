@@ -99,7 +99,7 @@ int main(void) {
   dkw_reference* reference;
   dkw_scorer* scorer;
   simulate();
-  require(dkw_model_open(MODEL_FOLDER "/relative.onnx", DKW_DEVICE_CPU, &model));
+  require(dkw_model_open(MODEL_FOLDER "/physics.onnx", DKW_DEVICE_CPU, &model));
   require(dkw_reference_create(0, 0, &reference));
   for (int record = 0; record < RECORDS; ++record)
     require(dkw_reference_add(reference, records[record], DKW_FLOAT32, SAMPLES, rate_hz, NULL, NULL));

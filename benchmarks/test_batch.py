@@ -69,7 +69,7 @@ def batch(tmp_path):
 in_cpu_time = pytest.mark.benchmark(timer=time.process_time)
 
 
-@pytest.mark.parametrize("model", ["paper-svm", "relative"])
+@pytest.mark.parametrize("model", ["paper-svm", "physics"])
 @in_cpu_time
 def test_lvm(timed, batch, lvm, model):
     assert timed("batch of lvm", model, lambda: batch(lvm, model=model, workers=1), rounds=3) == LVM_FILES
@@ -99,7 +99,7 @@ def test_lvm_by_script(timed, lvm):
     assert len(timed("batch of lvm", "script", script, rounds=1)) == LVM_FILES
 
 
-@pytest.mark.parametrize("model", ["paper-svm", "relative"])
+@pytest.mark.parametrize("model", ["paper-svm", "physics"])
 @in_cpu_time
 def test_npy(timed, batch, npy, model):
     scored = timed(
@@ -116,11 +116,11 @@ def test_npy_merely_read(timed, npy):
     assert len(read) == NPY_FILES
 
 
-@pytest.mark.parametrize("name", ["relative", "numpy.load"])
+@pytest.mark.parametrize("name", ["physics", "numpy.load"])
 @in_cpu_time
 def test_stacked_npy(timed, batch, stacked, name):
     def run():
-        if name == "relative":
+        if name == "physics":
             return batch(stacked, sample_rate_hz=RATE_HZ, workers=1)
         return sum(len(np.load(path)) for path in stacked.iterdir())
 

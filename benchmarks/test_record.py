@@ -37,10 +37,11 @@ def test_svm_probability(timed):
     assert 0 < timed("in cache", "paper-svm", lambda: detector.score(RECORD, RATE_HZ)) < 1
 
 
-def test_relative_probability(timed, tmp_path):
-    detector = dw.echo.load("relative")
+@pytest.mark.parametrize("model", ["physics", "relative"])
+def test_probability_with_a_reference(timed, tmp_path, model):
+    detector = dw.echo.load(model)
     reference = dw.echo.Reference.learn(dw.echo.simulate(tmp_path, hits=30, samples=4096))
-    assert 0 < timed("in cache", "relative", lambda: detector.score(RECORD, RATE_HZ, reference=reference)) < 1
+    assert 0 < timed("in cache", model, lambda: detector.score(RECORD, RATE_HZ, reference=reference)) < 1
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   dkw_model_close(model);
 
   // The checksum stops nearly every mutation above, so the evaluators are also reached without it.
-  for (const char* kind : {"linear", "rbf-svm"}) {
+  for (const char* kind : {"linear", "rbf-svm", "physics-network"}) {
     try {
       const float input[dkw::Evaluator::kMaxInputs] = {1, -2, 1e30f};
       dkw::Evaluator::of_kind(kind, dkw::OnnxFile({reinterpret_cast<const char*>(data), size}))

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "dsp/trigger.hpp"
-#include "engine/comparison.hpp"
+#include "engine/network_inputs.hpp"
 
 using namespace dkw;
 
@@ -26,9 +26,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   if (hit.scorable && front_end.kind() == FrontEnd::Kind::signature) {
     Signature signature;
-    float input[kComparisonInputs];
+    float input[kNetworkInputs];
     std::memcpy(&signature, out.data(), sizeof signature);
-    compare(signature, nullptr, std::exp2(data[1] / 12.0), input);
+    compare_for_network(signature, nullptr, std::exp2(data[1] / 12.0), input);
   }
 
   Trigger trigger({type, 1 + data[1] / 64, -1, 100, data[0] % 50, 60, data[1]});

@@ -1,6 +1,6 @@
 // Any bytes as a reference; one that loads must save, load again and compare.
 #include "core/error.hpp"
-#include "engine/comparison.hpp"
+#include "engine/network_inputs.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   dkw::Reference reference;
@@ -10,8 +10,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   if (dkw::Reference::from_text(reference.to_text()).to_text() != reference.to_text()) __builtin_trap();
-  float input[dkw::kComparisonInputs];
-  dkw::compare({reference.typical.ring, reference.typical.strike}, &reference, NAN, input);
+  float input[2 * dkw::kNetworkInputs];
+  dkw::compare_for_network({reference.typical.ring, reference.typical.strike}, &reference, NAN, input);
+  dkw::reference_for_network(reference, NAN, input + dkw::kNetworkInputs);
   for (const float value : input) {
     if (!std::isfinite(value)) __builtin_trap();
   }

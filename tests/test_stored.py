@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
-from tests.echo.hits import ring
+from tests.echo.hits import ring, write_survey
 
 STORED = Path(__file__).parent / "stored"
 
@@ -22,6 +22,25 @@ def test_version_1_models_and_reference(device):
     assert relative.score(hits, 200_000, reference=reference) == pytest.approx([0.00002, 0.98768], abs=1e-4)
     assert svm.score(hits, 200_000) == pytest.approx([0.70679, 0.85386], abs=1e-4)
     assert relative.describe()["trained_on"]["hits"] == 40
+
+
+@pytest.mark.parametrize("device", ["auto", "cpu"])
+def test_a_version_1_physics_model(device):
+    """Its network is small and random, so these numbers stand only for the inputs and the arithmetic."""
+    hits, reference = [ring(9500), ring(2500)], dw.echo.Reference.load(STORED / "reference-v1.ref")
+    physics = dw.echo.load(STORED / "physics-v1.onnx", device=device)
+    assert physics.score(hits, 200_000, reference=reference) == pytest.approx([0.14007, 0.99355], abs=1e-4)
+    with pytest.warns(UserWarning, match="no reference"):
+        assert physics.score(hits, 200_000) == pytest.approx([0.08946, 0.08795], abs=1e-4)
+
+
+def test_a_reference_from_before_physics_serves_it(tmp_path):
+    reference, detector = dw.echo.Reference.load(STORED / "reference-v1.ref"), dw.echo.load("physics")
+    scan = detector.scan(write_survey(tmp_path, [ring(9500), ring(2500)]), reference=reference)
+    (used,) = scan.summary["decks"][0]["references"]
+    assert (scan.summary["model"]["method"], used["source"], used["sound_hits"]) == ("physics", "given", 30)
+    assert scan.hits["p_hit"][0] < scan.hits["p_hit"][1]
+    assert scan.hits["verdict"][1] == "defect"
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 // Once handles exist, nothing allocates. Starting a thread would, so that is covered too.
 #include <new>
+#include <utility>
 
 #include "support.hpp"
 
@@ -32,9 +33,16 @@ int main() {
   add_hit(records[0], 150'000, 3000);
   const double widths[] = {1, 31, 500};
   std::vector<float> coefficients(3 * 2 * kSamples);
-  dkw_reference* reference = sound_reference();
+  dkw_reference* reference = reference_at(9400);
+  // With a doubtful reference, `physics` runs its network twice a hit.
+  dkw_reference* doubtful = reference_at(2500);
+  const std::pair<const char*, const dkw_reference*> cases[] = {{MODEL_FOLDER "/physics.onnx", reference},
+                                                                {MODEL_FOLDER "/physics.onnx", doubtful},
+                                                                {MODEL_FOLDER "/physics.onnx", nullptr},
+                                                                {MODEL_FOLDER "/relative.onnx", reference},
+                                                                {MODEL_FOLDER "/paper-svm.onnx", nullptr}};
 
-  for (const bool relative : {true, false}) {
+  for (const auto& [path, given] : cases) {
     for (const double rate_hz : {kRateHz, 1e6}) {
       dkw_model* model;
       dkw_scorer* scorer;
@@ -42,10 +50,8 @@ int main() {
       dkw_features* features;
       dkw_cwt* cwt;
       const long before_creation = allocations;
-      CHECK(dkw_model_open(relative ? MODEL_FOLDER "/relative.onnx" : MODEL_FOLDER "/paper-svm.onnx",
-                           DKW_DEVICE_CPU, &model) == DKW_OK);
-      CHECK(dkw_scorer_create(model, relative ? reference : nullptr, rate_hz, kSamples, 0, 0, &scorer) ==
-            DKW_OK);
+      CHECK(dkw_model_open(path, DKW_DEVICE_CPU, &model) == DKW_OK);
+      CHECK(dkw_scorer_create(model, given, rate_hz, kSamples, 0, 0, &scorer) == DKW_OK);
       CHECK(dkw_stream_create(scorer, DKW_FLOAT32, 1, 0, 0.1, 500, 8000, 0, 2, &stream) == DKW_OK);
       CHECK(dkw_features_create(kSamples, &features) == DKW_OK && dkw_cwt_create(widths, 3, &cwt) == DKW_OK);
       const long after_creation = allocations;
@@ -61,7 +67,7 @@ int main() {
               0);
         CHECK(dkw_trim(record.data(), DKW_FLOAT32, count, 0.1, nullptr, nullptr) == DKW_OK);
         CHECK(dkw_features_run(features, record.data(), DKW_FLOAT32, count, rate_hz, values) == DKW_OK);
-        CHECK(dkw_cwt_run(cwt, record.data(), DKW_FLOAT32, count, relative, coefficients.data(),
+        CHECK(dkw_cwt_run(cwt, record.data(), DKW_FLOAT32, count, given != nullptr, coefficients.data(),
                           6 * kSamples) == DKW_OK);
         for (int64_t done = 0, consumed; done < count; done += consumed) {
           CHECK(dkw_stream_push(stream, record.data() + done, count - done, &consumed) >= 0);
@@ -78,6 +84,7 @@ int main() {
       dkw_model_close(model);
     }
   }
+  dkw_reference_close(doubtful);
   dkw_reference_close(reference);
   return failures > 0;
 }

@@ -188,7 +188,7 @@ void test_mistakes(dkw_scorer* scorer) {
   const double widths[] = {4, -1};
   REFUSED(model, dkw_model_open("no such file", 0, &made), DKW_ERROR_FILE, "no such file");
   REFUSED(model, dkw_model_open(nullptr, 0, &made), DKW_ERROR_ARGUMENT, "NULL");
-  REFUSED(model, dkw_model_open(MODEL_FOLDER "/relative.onnx", 9, &made), DKW_ERROR_ARGUMENT, "device");
+  REFUSED(model, dkw_model_open(MODEL_FOLDER "/physics.onnx", 9, &made), DKW_ERROR_ARGUMENT, "device");
   REFUSED(model, dkw_model_open_bytes("junk", 4, 0, &made), DKW_ERROR_FORMAT, "not an ONNX file");
   REFUSED(model, dkw_model_open_bytes("junk", -4, 0, &made), DKW_ERROR_ARGUMENT, "negative");
   REFUSED(reference, dkw_reference_load_bytes("junk", 4, &made), DKW_ERROR_FORMAT,
@@ -255,20 +255,27 @@ void test_mistakes(dkw_scorer* scorer) {
   CHECK(std::string(dkw_status_text(DKW_QUEUE_FULL)) == "queue full" && dkw_abi_version() == DKW_ABI_VERSION);
 }
 
-int main() {
-  skip_unless_path_runs();
+void test_model(const char* path) {
   dkw_scorer* scorer;
-  reference = sound_reference();
-  CHECK(dkw_model_open(MODEL_FOLDER "/relative.onnx", DKW_DEVICE_AUTO, &model) == DKW_OK);
+  reference = reference_at(9400);
+  CHECK(dkw_model_open(path, DKW_DEVICE_AUTO, &model) == DKW_OK);
   CHECK(dkw_scorer_create(model, reference, kRateHz, 6000, 0, 0, &scorer) == DKW_OK);
   test_references_survive_any_locale();
   test_any_block_size(scorer);
   test_threads_share_a_model();
-  test_segments();
   test_mistakes(scorer);
   dkw_model_close(model);  // the scorer must outlive both
   dkw_reference_close(reference);
   test_verdicts(scorer);
   dkw_scorer_close(scorer);
+}
+
+int main() {
+  skip_unless_path_runs();
+  test_model(MODEL_FOLDER "/relative.onnx");
+  // These hits are plain tones and no plate's waves, so only a network that is never retrained has a known
+  // answer.
+  test_model(STORED_FOLDER "/physics-v1.onnx");
+  test_segments();
   return failures > 0;
 }

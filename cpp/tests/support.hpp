@@ -49,11 +49,11 @@ inline std::vector<float> hit(double frequency_hz, unsigned seed = 0, std::size_
   return samples;
 }
 
-inline dkw_reference* sound_reference() {
+inline dkw_reference* reference_at(double frequency_hz) {
   dkw_reference* reference = nullptr;
   CHECK(dkw_reference_create(0.2, 0, &reference) == DKW_OK);
   for (unsigned seed = 0; seed < 8; ++seed) {
-    CHECK(dkw_reference_add(reference, hit(9400 + 50 * seed, seed).data(), DKW_FLOAT32, 6000, kRateHz,
+    CHECK(dkw_reference_add(reference, hit(frequency_hz + 50 * seed, seed).data(), DKW_FLOAT32, 6000, kRateHz,
                             nullptr, nullptr) == DKW_OK);
   }
   CHECK(dkw_reference_finish(reference) == DKW_OK);

@@ -69,7 +69,7 @@ def in_order(rows):
     return rows.sort_values(["survey", "file", "record"]).reset_index(drop=True)
 
 
-def assert_equals_scans(output, archive, surveys, model="relative", reference=None, **options):
+def assert_equals_scans(output, archive, surveys, model="physics", reference=None, **options):
     found, summary = read_hits(output), json.loads((output / "summary.json").read_text())
     assert set(found["survey"]) == set(surveys)
     assert summary["hits"] == len(found)

@@ -84,9 +84,17 @@ def test_settings_are_never_mixed(archive, output, surveys, settings, reads):
 
 @pytest.mark.filterwarnings("ignore:.*being replaced")
 def test_a_model_is_known_by_its_content(archive, output, surveys, tmp_path):
-    for name in ("paper-svm", "relative"):
+    for name in ("paper-svm", "relative", "physics"):
         dw.echo.load(name).save(tmp_path / "model.onnx")
         scan_archive(archive, output, model=tmp_path / "model.onnx")
+    assert_equals_scans(output, archive, surveys)
+
+
+def test_a_batch_by_the_former_default_is_redone_with_a_warning(archive, output, surveys):
+    scan_archive(archive, output, model="relative")
+    assert_equals_scans(output, archive, surveys, model="relative")
+    with pytest.warns(UserWarning, match="another model.*being replaced"):
+        assert scan_archive(archive, output).summary["model"]["method"] == "physics"
     assert_equals_scans(output, archive, surveys)
 
 

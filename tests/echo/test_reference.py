@@ -18,17 +18,24 @@ def reference(deck):
     return dw.echo.Reference.learn(deck)
 
 
+@pytest.fixture(params=["physics", "relative"])
+def model(request):
+    return request.param
+
+
 @pytest.mark.parametrize("device", ["auto", "cpu"])
-def test_a_saved_reference_scores_single_hits_as_a_scan_does(deck, reference, tmp_path, device):
+def test_a_saved_reference_scores_single_hits_as_a_scan_does(deck, reference, tmp_path, model, device):
     reference.save(tmp_path / "deck.ref")
-    detector, saved = dw.echo.load(device=device), dw.echo.Reference.load(tmp_path / "deck.ref")
+    detector, saved = dw.echo.load(model, device=device), dw.echo.Reference.load(tmp_path / "deck.ref")
     live = [detector.score(np.load(deck.root / file), 102_400, reference=saved) for file in deck.hits["file"]]
-    np.testing.assert_allclose(live, dw.echo.load().scan(deck, reference=reference).hits["p_hit"], atol=1e-6)
+    np.testing.assert_allclose(
+        live, dw.echo.load(model).scan(deck, reference=reference).hits["p_hit"], atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("gain", [0.01, 0.7, 1.4, 100])
-def test_a_changed_gain_warns_and_a_large_one_is_allowed_for(deck, reference, tmp_path, gain):
-    detector = dw.echo.load()
+def test_a_changed_gain_warns_and_a_large_one_is_allowed_for(deck, reference, tmp_path, model, gain):
+    detector = dw.echo.load(model)
     same, changed = (
         detector.scan(survey, reference=reference)
         for survey in (deck, rewritten(deck, tmp_path, lambda x, _: gain * x))
@@ -41,9 +48,9 @@ def test_a_changed_gain_warns_and_a_large_one_is_allowed_for(deck, reference, tm
 
 
 @pytest.mark.parametrize("gain", [0.1, 10])
-def test_a_changed_gain_warns_live(deck, reference, gain):
+def test_a_changed_gain_warns_live(deck, reference, model, gain):
     with pytest.warns(UserWarning, match="gain"):
-        dw.echo.load().score(gain * np.load(deck.root / "x01y01.npy"), 102_400, reference=reference)
+        dw.echo.load(model).score(gain * np.load(deck.root / "x01y01.npy"), 102_400, reference=reference)
 
 
 @pytest.mark.parametrize(
@@ -82,12 +89,12 @@ def test_the_command_line_takes_a_file_or_a_survey(run, simulated, tmp_path):
     assert run("echo", "reference", simulated, "-o", simulated / "hits.csv").status == 1
 
 
-@pytest.mark.filterwarnings("ignore:with no reference")
-def test_any_thickness_is_scored_or_refused():
-    detector, samples = dw.echo.load(), ring(9000, rate_hz=1e6)
-    assert all(
-        0 < detector.score(samples, 1e6, thickness_m=thickness_m) < 1
-        for thickness_m in np.geomspace(0.01, 5, 30)
-    )
+def test_any_thickness_is_judged_or_refused(model):
+    detector, samples = dw.echo.load(model), ring(9000, rate_hz=1e6)
+    for thickness_m in np.geomspace(0.01, 5, 30):
+        with pytest.warns(UserWarning, match="reference") as said:
+            p_hit = detector.score(samples, 1e6, thickness_m=thickness_m)
+        is_undecided = any("sound or delaminated" in str(warning.message) for warning in said)
+        assert np.isnan(p_hit) and model == "physics" if is_undecided else 0 < p_hit < 1
     with pytest.raises(dw.InputError, match="thickness"):
         detector.score(samples, 1e6, thickness_m=200)

@@ -90,9 +90,9 @@ def test_a_finding_changes_the_verdict_but_not_the_scans_probability(scan, tmp_p
 
 
 @pytest.mark.parametrize("rate_hz", [48_000, 102_400, 1_000_000])
-@pytest.mark.parametrize("method", ["relative", "paper-svm"])
+@pytest.mark.parametrize("method", ["physics", "relative", "paper-svm"])
 def test_waveforms_are_the_records_own(tmp_path, rate_hz, method):
-    offset = 5 * (method == "relative")  # the paper's trim takes an offset for signal
+    offset = 5 * (method != "paper-svm")  # the paper's trim takes an offset for signal
     records = [
         offset + (n + 1) * ring(3000 + 900 * n, rate_hz // 50, rate_hz, 100 + 37 * n) for n in range(4)
     ]
@@ -114,7 +114,7 @@ def test_waveforms_are_the_records_own(tmp_path, rate_hz, method):
 def test_a_record_changed_since_the_scan_is_not_shown_as_its_evidence(tmp_path):
     scan = dw.echo.load().scan(write_survey(tmp_path, [ring(9000), ring(3000)]))
     np.save(tmp_path / "records.npy", [ring(9000), ring(5000)])
-    assert list(evidence.gather(scan.survey, scan.hits, "relative").facts["span_ms"].isna()) == [False, True]
+    assert list(evidence.gather(scan.survey, scan.hits, "physics").facts["span_ms"].isna()) == [False, True]
     (tmp_path / "records.npy").unlink()
     assert "has no waveforms" in text_of(page_of(scan), "hit")
 

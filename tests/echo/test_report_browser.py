@@ -216,8 +216,8 @@ SHAPES = {
     "turned": (30, {"x_m": TURNED.real, "y_m": TURNED.imag}, "2.70 m²"),
     "no places": (3, {}, "No hit has a place"),
     "some places": (3, {"x_m": [0, 0.3, None], "y_m": [0, 0, None]}, "leave out 1 hit with no place"),
-    "one hit": (1, {"x_m": 1, "y_m": 1}, "Too few scored points"),
-    "nothing scored": (4, {"x_m": [0, 1, 0, 1], "y_m": [0, 0, 1, 1]}, "no hit could be scored"),
+    "one hit": (1, {"x_m": 1, "y_m": 1}, "Too few points have a place"),
+    "nothing scored": (4, {"x_m": [0, 1, 0, 1], "y_m": [0, 0, 1, 1]}, "4.00 m² not decided"),
     "grid steps": (4, {"x_m": [0, 1, 0, 1], "y_m": [0, 0, 1, 1]}, "grid steps"),
     "saved": (4, {"x_m": [0, 1, 0, 0], "y_m": [0, 0, 1, 1]}, "m²"),
 }
@@ -226,7 +226,8 @@ SHAPES = {
 @pytest.mark.parametrize(
     ("shape", "method"),
     [
-        *((shape, "relative") for shape in SHAPES),
+        *((shape, "physics") for shape in SHAPES),
+        ("scattered", "relative"),
         ("scattered", "paper-svm"),
         ("nothing scored", "peak-ratio"),
     ],

@@ -7,7 +7,8 @@ import deckwave as dw
 from tests.echo.hits import ring
 
 RATE_HZ = 100_000
-DETECTOR = dw.echo.load()
+# These hits are plain tones. `relative` calls them sound with no reference, and `physics` need not.
+RELATIVE, PHYSICS = dw.echo.load("relative"), dw.echo.load("physics")
 
 
 def signal(onsets, frames=12_000):
@@ -17,8 +18,8 @@ def signal(onsets, frames=12_000):
     return samples.round()
 
 
-def streamed(samples, blocks, **options):
-    stream, hits, done = dw.echo.Stream(DETECTOR, RATE_HZ, trigger_level=1000, **options), [], 0
+def streamed(samples, blocks, detector=RELATIVE, **options):
+    stream, hits, done = dw.echo.Stream(detector, RATE_HZ, trigger_level=1000, **options), [], 0
     for size in [*blocks, len(samples)]:
         stop = min(done + size, len(samples))
         while (done := done + stream.push(samples[done:stop])) < stop:
@@ -27,17 +28,18 @@ def streamed(samples, blocks, **options):
 
 
 @pytest.mark.kernel
-@pytest.mark.filterwarnings("ignore:with no reference")
+@pytest.mark.filterwarnings("ignore:with no reference", "ignore:a hit could be sound")
 @given(
     st.sets(st.integers(1, 11_000), max_size=6),
     st.lists(st.integers(0, 3000), max_size=20),
     st.sampled_from([np.float32, np.float64, np.int16]),
     st.integers(1, 3),
+    st.sampled_from([PHYSICS, RELATIVE]),
 )
-def test_any_blocks_give_the_records_of_a_plain_loop(onsets, blocks, dtype, channels):
+def test_any_blocks_give_the_records_of_a_plain_loop(onsets, blocks, dtype, channels, detector):
     samples = signal(onsets).clip(-32_000, 32_000).astype(dtype)
     frames = np.column_stack([np.full_like(samples, 20_000)] * (channels - 1) + [samples])
-    options = {"dtype": dtype, "channels": channels, "hold_off_s": 0.015}
+    options = {"detector": detector, "dtype": dtype, "channels": channels, "hold_off_s": 0.015}
     hits = streamed(frames, blocks, queue_size=1, **options)
     assert repr(hits) == repr(streamed(frames, [], channel=channels - 1, **options))
     armed_from = 0
@@ -47,14 +49,14 @@ def test_any_blocks_give_the_records_of_a_plain_loop(onsets, blocks, dtype, chan
         assert strays[:-1].max(initial=0) < 1600
         assert strays[-1] > 400
         record = samples[max(hit.sample_index - 200, 0) : hit.sample_index + 800]
-        np.testing.assert_equal(hit.p_hit, DETECTOR.score(record, RATE_HZ))
+        np.testing.assert_equal(hit.p_hit, detector.score(record, RATE_HZ))
         armed_from = hit.sample_index + 1500
     assert np.abs(samples[armed_from:].astype(float) - 500).max(initial=0) < 1600
 
 
 def test_a_full_queue_stops_the_input_and_drops_nothing():
     samples = signal([1000, 4000, 7000, 10_000])
-    stream = dw.echo.Stream(DETECTOR, RATE_HZ, trigger_level=1000, hold_off_s=0, queue_size=1)
+    stream = dw.echo.Stream(RELATIVE, RATE_HZ, trigger_level=1000, hold_off_s=0, queue_size=1)
     consumed = stream.push(samples)
     assert (consumed, stream.push(samples[consumed:])) == (4801, 0)
     first = stream.poll()
@@ -80,7 +82,7 @@ def test_a_step_in_the_offset_stops_triggering():
 )
 def test_mistakes(options, block, cause):
     with pytest.raises(dw.InputError, match=cause):
-        dw.echo.Stream(DETECTOR, RATE_HZ, trigger_level=1, **options).push(block)
+        dw.echo.Stream(PHYSICS, RATE_HZ, trigger_level=1, **options).push(block)
 
 
 @pytest.mark.parametrize("first", [0, np.nan])

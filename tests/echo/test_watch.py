@@ -37,7 +37,7 @@ class Site:
         self.folder.mkdir()
         self.now_s, self.told, self.updates, self.warnings, self.watch = 0, [], [], [], None
 
-    def start(self, model="relative", **options):
+    def start(self, model="physics", **options):
         self.stop()
         self.options = {"sample_rate_hz": RATE_HZ, **options}
         self.watch = Watch(
@@ -122,7 +122,7 @@ def test_a_hit_told_as_sound_is_taken_back_when_later_hits_leave_it_undecided(si
     hits = pd.read_csv(echo_data / "sdnet2021" / "hits.csv").query("grid == '4B'")
     sound_first = hits.sort_values("label", ascending=False, kind="stable")["record"]
     records = np.load(echo_data / "sdnet2021" / hits["file"].iloc[0])[sound_first]
-    site.start(sample_rate_hz=float(hits["sample_rate_hz"].iloc[0]))
+    site.start("relative", sample_rate_hz=float(hits["sample_rate_hz"].iloc[0]))
     for name, some in (("first.npy", records[:14]), ("later.npy", records[14:])):
         np.save(site.folder / name, some)
         assert name in site.wait()
@@ -130,6 +130,18 @@ def test_a_hit_told_as_sound_is_taken_back_when_later_hits_leave_it_undecided(si
     taken_back = {told["record"] for told in site.updates if "undecided" in told["flags"]}
     assert sound
     assert sound <= taken_back
+
+
+def test_a_watch_by_the_former_default_is_redone_with_a_warning(site, sources):
+    site.start("relative")
+    names = [Path(shutil.copy(source, site.folder)).name for source in sources[:3]]
+    assert sorted(site.wait()) == names
+    site.watch.finish()
+    site.warnings.clear()
+    site.start()
+    assert "another folder, model or settings" in site.warnings[0]
+    assert sorted(site.wait()) == names
+    site.assert_equals_scan()
 
 
 def test_a_growing_file_is_not_read(site, sources, reads):
@@ -273,7 +285,7 @@ def test_stored_state_of_version_1(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("survey", "model"), [("fhwa-charisma/records", "paper-svm"), ("fhwa-slab", "relative")]
+    ("survey", "model"), [("fhwa-charisma/records", "paper-svm"), ("fhwa-slab", "physics")]
 )
 def test_results_equal_a_scan_of_real_records(run, echo_data, tmp_path, survey, model):
     common = (echo_data / survey, "--model", model, "--spacing", "0.1m", "--thickness", "0.2m", "--json")

@@ -6,6 +6,7 @@ from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import onnxruntime
+import pandas as pd
 import pytest
 
 import deckwave as dw
@@ -68,17 +69,26 @@ def gpu(monkeypatch):
     return state
 
 
-def test_the_batch_shrinks_until_it_fits(gpu):
-    model = ModelFile.open("relative")
+@pytest.mark.parametrize("name", ["physics", "relative"])
+def test_the_batch_shrinks_until_it_fits(gpu, name):
+    model = ModelFile.open(name)
     rows = np.resize(ROWS, (300, OnnxRunner(model).width))
-    np.testing.assert_allclose(CudaRunner(model).predict(rows), OnnxRunner(model).predict(rows), atol=1e-6)
+    np.testing.assert_allclose(CudaRunner(model).weigh(rows), OnnxRunner(model).weigh(rows), atol=1e-5)
     assert gpu.batches == [1] + [37] * 8 + [4]
     assert (gpu.providers[0][1]["use_tf32"], gpu.no_fallback) == ("0", "1")
 
 
+def test_a_scan_on_cuda_equals_one_on_the_cpu(gpu, simulated):
+    on_cuda = dw.echo.load(device="cuda")
+    assert "CUDA" in on_cuda.runtime
+    hits = on_cuda.scan(simulated).hits
+    assert sum(gpu.batches) > len(hits)
+    pd.testing.assert_frame_equal(hits, dw.echo.load(device="cpu").scan(simulated).hits, atol=2e-3)
+
+
 @pytest.mark.parametrize(("room", "error"), [(0, "CUDA failure 2: out of memory"), (40, "illegal access")])
 def test_a_failure_that_no_batch_cures(gpu, room, error):
-    runner = CudaRunner(ModelFile.open("relative"))
+    runner = CudaRunner(ModelFile.open("physics"))
     gpu.room, gpu.error = room, error
     with pytest.raises(dw.DeviceError, match=error):
         runner.predict(np.resize(ROWS, (300, runner.width)))
@@ -152,19 +162,19 @@ def test_the_husk_that_removing_one_wheel_leaves(monkeypatch, run):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("name", ["relative", "paper-svm", *NETWORKS])
+@pytest.mark.parametrize("name", ["physics", "relative", "paper-svm", *NETWORKS])
 def test_every_node_runs_on_cuda_and_matches_the_cpu(name, tmp_path, monkeypatch, cuda):
-    if name in ("relative", "paper-svm"):
+    if name in ("physics", "relative", "paper-svm"):
         model = ModelFile.open(name)
         inputs = np.resize(ROWS, (300, OnnxRunner(model).width))
     else:
         _, model, inputs = pytest.importorskip("tests.models.tiny").untrained(name)
-    expected = OnnxRunner(model).predict(inputs)
+    expected = OnnxRunner(model).weigh(inputs)
     options = onnxruntime.SessionOptions()
     options.enable_profiling, options.profile_file_prefix = True, str(tmp_path / "profile")
     monkeypatch.setattr(onnxruntime, "SessionOptions", lambda: options)
     runner = CudaRunner(model)
-    np.testing.assert_allclose(runner.predict(inputs), expected, atol=1e-4)
+    np.testing.assert_allclose(runner.weigh(inputs), expected, atol=1e-4)
     events = json.loads((tmp_path / runner.session.end_profiling()).read_text())
     assert {event["args"]["provider"] for event in events if "provider" in event.get("args", {})} == {CUDA}
 

@@ -77,9 +77,9 @@ def p_hits(output, kind):
     return [float(line.split()[2]) for line in output.splitlines() if line.startswith(kind)]
 
 
-def assert_equals_python(output, job):
+def assert_equals_python(output, job, model="physics"):
     _, records, reference = job
-    detector = dw.echo.load()
+    detector = dw.echo.load(model)
     stream = dw.echo.Stream(
         detector, 500_000, trigger_level=0.3, reference=reference, hold_off_s=0.01, queue_size=999
     )
@@ -105,7 +105,9 @@ def test_under_a_decimal_comma_locale(build, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("host", ["host", "host_static"])
 def test_a_c_host_gives_pythons_answers(prefix, hosts, job, host):
-    assert_equals_python(call(hosts / host, prefix / "share" / "deckwave" / "relative.onnx", *job[0]), job)
+    for model in ("physics", "relative"):
+        output = call(hosts / host, prefix / "share" / "deckwave" / f"{model}.onnx", *job[0])
+        assert_equals_python(output, job, model)
     output = call(hosts / host, prefix / "share" / "deckwave" / "paper-svm.onnx", *job[0][:3])
     np.testing.assert_allclose(
         p_hits(output, "record"), dw.echo.load("paper-svm").score(job[1], 500_000), atol=1e-8
@@ -125,7 +127,7 @@ def test_pkg_config(prefix, job, tmp_path, static):
         *["-static"] * static,
         *flags,
     )
-    model = Path(call("pkg-config", "--variable=modeldir", "deckwave", **search).strip()) / "relative.onnx"
+    model = Path(call("pkg-config", "--variable=modeldir", "deckwave", **search).strip()) / "physics.onnx"
     assert_equals_python(call(tmp_path / "host", model, *job[0], LD_LIBRARY_PATH=str(prefix / "lib")), job)
 
 
@@ -137,7 +139,7 @@ def test_a_csharp_host_gives_pythons_answers(prefix, job, tmp_path):
         f"-out:{tmp_path / 'Host.exe'}",
         ROOT / "cpp" / "examples" / "csharp" / "Host.cs",
     )
-    model = SHIPPED_FOLDER / "relative.onnx"
+    model = SHIPPED_FOLDER / "physics.onnx"
     assert_equals_python(
         call("mono", tmp_path / "Host.exe", model, *job[0], LD_LIBRARY_PATH=str(prefix / "lib")), job
     )
@@ -188,7 +190,7 @@ def test_the_package_carries_the_library(run):
     facts = json.loads(run("info", "--json").out)
     assert Path(facts["header"]).read_text() == (ROOT / "cpp" / "include" / "deckwave.h").read_text()
     library, model, text = ctypes.CDLL(facts["library"]), ctypes.c_void_p(), ctypes.create_string_buffer(512)
-    path = os.fsencode(Path(facts["models"]) / "relative.onnx")
+    path = os.fsencode(Path(facts["models"]) / "physics.onnx")
     assert library.dkw_model_open(path, 2, ctypes.byref(model)) == -4
     library.dkw_model_error(model, text, ctypes.c_int64(512))
     library.dkw_model_close(model)

@@ -5,6 +5,10 @@
 
 namespace py = pybind11;
 
+namespace dkw {
+void bind_neighbours(py::module_& module);
+}
+
 PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     const auto raise = [](const char* name, const std::exception& error) {
@@ -33,6 +37,7 @@ PYBIND11_MODULE(_core, module) {
   dkw::bind_wavelet(module);
   dkw::bind_engine(module);
   dkw::bind_stream(module);
+  dkw::bind_neighbours(module);
   dkw::bind_trend(module);
   dkw::bind_waves(module);
 }

@@ -18,17 +18,20 @@ def draw(**columns):
 
 
 def test_the_map_is_to_scale_and_leaves_gaps():
-    figure = draw(x_m=[0, 1, 2, 4], y_m=0, p_defect=[0, 1, np.nan, 0], label=["sound", "defect", "", "sound"])
+    row = {"x_m": [0, 1, 2, 4], "p_defect": [0, 1, np.nan, 0], "label": ["sound", "defect", "", "sound"]}
+    figure = draw(y_m=[0] * 4 + [1] * 4, **{name: values * 2 for name, values in row.items()})
     result, truth = figure.axes[:2]
     cells = result.collections[0]
-    assert [path.vertices[:, 0].min() for path in cells.get_paths()] == [-0.5, 0.5, 1.5, 3.5]
+    assert [path.vertices[:, 0].min() for path in cells.get_paths()] == [-0.5, 0.5, 1.5, 3.5] * 2
     expected = [to_rgba(colour) for colour in (maps.SOUND, maps.DEFECT, maps.UNSCORED, maps.SOUND)]
-    np.testing.assert_allclose(cells.get_facecolor(), expected, atol=0.01)
+    np.testing.assert_allclose(cells.get_facecolor(), expected * 2, atol=0.01)
     assert result.get_aspect() == 1
-    assert len(truth.collections[0].get_paths()) == 3
+    assert len(truth.collections[0].get_paths()) == 6
 
 
-def test_a_lone_hit_is_a_dot():
+def test_a_lone_hit_and_a_line_are_dots():
+    (dots,) = draw(x_m=[0, 1, 2], y_m=3.0).axes[0].collections
+    assert dots.get_offsets().tolist() == [[0, 3], [1, 3], [2, 3]]
     (dot,) = draw(x_m=[2.0], y_m=3.0).axes[0].collections
     assert dot.get_offsets().tolist() == [[2, 3]]
 

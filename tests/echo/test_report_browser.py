@@ -216,7 +216,7 @@ SHAPES = {
     "turned": (30, {"x_m": TURNED.real, "y_m": TURNED.imag}, "2.70 m²"),
     "no places": (3, {}, "No hit has a place"),
     "some places": (3, {"x_m": [0, 0.3, None], "y_m": [0, 0, None]}, "leave out 1 hit with no place"),
-    "one hit": (1, {"x_m": 1, "y_m": 1}, "Too few points have a place"),
+    "one hit": (1, {"x_m": 1, "y_m": 1}, "is a spot check"),
     "nothing scored": (4, {"x_m": [0, 1, 0, 1], "y_m": [0, 0, 1, 1]}, "4.00 m² not decided"),
     "grid steps": (4, {"x_m": [0, 1, 0, 1], "y_m": [0, 0, 1, 1]}, "grid steps"),
     "saved": (4, {"x_m": [0, 1, 0, 0], "y_m": [0, 0, 1, 1]}, "m²"),

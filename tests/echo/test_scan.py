@@ -77,23 +77,27 @@ def test_the_two_rules(tmp_path):
 def test_saved_files_keep_order_and_text(tmp_path):
     survey = write_survey(
         tmp_path,
-        [ring(9000), ring(3000)],
-        x_m=[0.5, -0.5],
-        y_m=0,
+        [ring(9000), ring(3000)] * 2,
+        x_m=[0.5, -0.5] * 2,
+        y_m=[0, 0, 1, 1],
         deck="=SUM(A1)$\\bad$",
-        note=["@x", "-2.5"],
+        note=["@x", "-2.5"] * 2,
         verdict="mine",
     )
     dw.echo.load("peak-band").scan(survey).save(tmp_path / "out")
     hits = pd.read_csv(tmp_path / "out" / "hits.csv")
     assert list(hits.columns[:11]) == COLUMNS
-    assert hits[["x_m", "note", "survey_verdict"]].to_numpy().tolist() == [
-        [0.5, "'@x", "mine"],
-        [-0.5, "-2.5", "mine"],
-    ]
+    assert (
+        hits[["x_m", "note", "survey_verdict"]].to_numpy().tolist()
+        == [
+            [0.5, "'@x", "mine"],
+            [-0.5, "-2.5", "mine"],
+        ]
+        * 2
+    )
     assert hits["deck"][0].startswith("'=")
     summary = json.loads((tmp_path / "out" / "summary.json").read_text())
-    assert (summary["hits"], summary["defect_area_m2"], summary["scored_area_m2"]) == (2, 1, 2)
+    assert (summary["hits"], summary["defect_area_m2"], summary["scored_area_m2"]) == (4, 2, 4)
     assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*")) == sorted(FILES)
 
 

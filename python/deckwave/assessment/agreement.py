@@ -52,8 +52,8 @@ def _outcome(survey: SurveyFacts, least: float, most: float) -> tuple[str, list[
 def _coverage(tested_m2: float | None, deck_m2: float | None, units: Units) -> tuple[float, Notice]:
     """Return the share of the deck that was tested, or 0 if that is not known, and the same in words."""
     if not tested_m2 or not deck_m2:
-        key = "deck_area" if tested_m2 else "spacing"
-        return 0, Notice(f"how much of the deck was surveyed is unknown; give `{key}`", "coverage_unknown")
+        needed = "`deck_area`" if tested_m2 else "`spacing`, unless it is a spot check"
+        return 0, Notice(f"how much of the deck was surveyed is unknown; give {needed}", "coverage_unknown")
     deck = wording.area(deck_m2, units)
     if tested_m2 > _MOST_OVERLAP * deck_m2:
         return 0, Notice(f"the survey is larger than the deck, which is {deck}; check both", "deck_too_small")

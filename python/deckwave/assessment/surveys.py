@@ -73,7 +73,7 @@ def _facts(scan: echo.Scan, repairs: Repairs, label: str, path: str, folder: str
     share, undecided_share = float((hits["verdict"] == "defect").mean()), float(not_decided(hits).mean())
     interval, interval_m2 = summary.get("defect_fraction_interval"), summary.get("defect_area_interval_m2")
     is_scored, tested_m2 = summary["unscored"] < summary["hits"], None
-    if "scored_area_m2" in summary:
+    if "scored_area_m2" in summary and repairs.grids:  # 0.1 gave an area to a spot check too
         tested_m2 = round(float(repairs.quantities[["scored_m2", "unscored_m2"]].iloc[0].sum()), 6)
         share = (summary["defect_area_m2"] or 0) / tested_m2  # a stored NaN is None
         undecided_share = summary["undecided_area_m2"] / tested_m2

@@ -67,7 +67,9 @@ def _bounds(cells: Cells) -> NDArray[Any]:
     """The lower left and upper right corners of a panel."""
     if len(cells.centres_m) == 1:
         return np.asarray(cells.centres_m + np.array([[-1], [1]]))
-    return np.array([cells.polygons_m.min(axis=(0, 1)), cells.polygons_m.max(axis=(0, 1))])
+    bounds = np.array([cells.polygons_m.min(axis=(0, 1)), cells.polygons_m.max(axis=(0, 1))])
+    margin = 0.08 * np.ptp(bounds, axis=0).max() if cells.spot_check else 0  # for the dots and the words
+    return np.asarray(bounds + np.array([[-margin], [margin]]))
 
 
 def _draw_panel(axes: Axes, panel: Panel, width_in: float, height_in: float, unit: str) -> None:
@@ -75,10 +77,14 @@ def _draw_panel(axes: Axes, panel: Panel, width_in: float, height_in: float, uni
     shown = ~(np.isnan(panel.values) & panel.hide_nan)
     colours = COLOURS(_scale(panel.threshold)(np.ma.masked_invalid(panel.values[shown])))
     axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **HATCHED))
-    if lone := len(cells.centres_m) == 1:
+    lone = len(cells.centres_m) == 1
+    if cells.spot_check:
         x, y = cells.centres_m[shown].T
-        axes.scatter(x, y, s=120, c=colours, edgecolors="black")
-        axes.text(0.5, 0.3, "one point: no area", transform=axes.transAxes, ha="center", backgroundcolor="w")
+        axes.scatter(
+            x, y, s=np.clip(1200 / len(cells.centres_m), 8, 120), c=colours, edgecolors="black", lw=0.4
+        )
+        words = "one point: no area" if lone else "spot checks: no area"
+        axes.text(0.5, 0.04, words, transform=axes.transAxes, ha="center", backgroundcolor="w", fontsize=8)
     else:
         polygons: Any = cells.polygons_m[shown]
         axes.add_collection(PolyCollection(polygons, facecolors=colours, linewidths=0, antialiased=False))

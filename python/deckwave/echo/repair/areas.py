@@ -73,7 +73,7 @@ def _worst(words: pd.Series, point: NDArray[np.intp], rising: tuple[str, ...]) -
 
 
 def grids_of(verdicts: Verdicts) -> list[Grid]:
-    """Return each grid that has an area: places in metres, and two points or more."""
+    """Return each grid that has an area: places in metres, and no spot check."""
     if verdicts.summary["coordinates"] != "metres":
         return []
     hits, grids = verdicts.hits.reset_index(drop=True), []
@@ -81,7 +81,7 @@ def grids_of(verdicts: Verdicts) -> list[Grid]:
     span_column = next((name for name in hits if name.strip().lower() == "span"), None)
     for deck, name, rows in placed_grids(hits):
         cells, points = ground_of(rows)
-        if len(points) < 2:
+        if cells.spot_check:
             continue
         p_defect, threshold = points["p_defect"], verdicts.threshold
         verdict = np.select([p_defect.isna(), p_defect >= threshold], ["unscored", "defect"], "sound")

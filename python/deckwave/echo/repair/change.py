@@ -128,7 +128,8 @@ def difference(
     grids = [grids_of(before), grids_of(after)]
     if not all(grids):
         raise InputError(
-            "both scans need places in metres; scan them with --spacing, or with x and y in the table"
+            "both scans need places in metres, and a spot check has no area to compare; "
+            "scan them with --spacing, or with x and y in the table"
         )
     pairs = _pairs(*grids)
     shapes = [_shapes(old, new) for old, new in pairs]

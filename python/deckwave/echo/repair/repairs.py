@@ -1,6 +1,6 @@
 """The repair work that a survey's verdicts call for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -37,6 +37,8 @@ def repairs_of(verdicts: Verdicts, plan: RepairPlan | None = None) -> Repairs:
             f"an origin places one grid, in metres, and this scan has {len(grids)}; "
             "scan each by itself, or leave out the origin"
         )
+    if not plan.origin_deg and verdicts.survey and verdicts.survey.origin_deg:
+        plan = replace(plan, origin_deg=verdicts.survey.origin_deg, bearing_deg=90.0)  # x runs east
     return Repairs(
         grids, tabulate(grids, verdicts.threshold), cut_patches(grids, plan), plan, suggest_cores(grids)
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,25 @@ from numpy.typing import NDArray
 
 # Hits this close may be one spot struck again. The widest reach that is small beside the spacing is used.
 _REACHES_M = (0.045, 0.022, 0.011, 0.0045, 0.0022, 1e-6)
-_ONE_SPOT_M = 0.02
+ONE_SPOT_M = 0.02
+# More hits than this at a grid's only point are more likely to lack their places than to be repeats.
+MOST_REPEATS = 12
+_FEWEST_SCATTERED_POINTS = 30
+_WIDEST_CELL_M = 3.1  # a grid of 10 ft
+# A finding this near, each way, speaks of a spot check's point.
+_SPOT_M = 0.15
 # A gap of this many steps has lost a point or a line.
 _GAP_STEPS = 1.5
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
+
+
+class SpotCheck(StrEnum):
+    """Why a grid's points stand for no area."""
+
+    ONE_POINT = "its hits are all at one point"
+    IN_LINE = "its points lie on one line, or on lines far apart"
+    FEW = f"its points are scattered, and fewer than {_FEWEST_SCATTERED_POINTS}"
+    FAR_APART = f"its points are over {_WIDEST_CELL_M:g} m apart"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +41,11 @@ class Cells:
         centres_m: (points, 2), the mean place of each point's hits.
         step_m: the usual x and y distance between neighbours; equal for scattered points.
             On a rotated grid they run along the grid's own axes, the one nearer to x first.
-        areas_m2: for each point.
+        areas_m2: for each point; NaN in a spot check.
         polygons_m: (points, corners, 2), convex and anticlockwise; shorter ones repeat their last corner.
+            In a spot check they only mark the points.
+        spot_check: why the points stand for no area, or None if they do.
+        angle: in radians, from x to the grid's own first axis.
     """
 
     point: NDArray[np.intp]
@@ -34,6 +53,13 @@ class Cells:
     step_m: tuple[float, float]
     areas_m2: NDArray[np.float64]
     polygons_m: NDArray[np.float64]
+    spot_check: SpotCheck | None = None
+    angle: float = 0.0
+
+    @property
+    def centres_steps(self) -> NDArray[np.float64]:
+        """The centres along the grid's own axes, counted in steps."""
+        return np.asarray(self.centres_m @ turned_axes(self.angle).T / self.step_m)
 
 
 def cells_of(xy_m: NDArray[Any]) -> Cells:
@@ -42,15 +68,25 @@ def cells_of(xy_m: NDArray[Any]) -> Cells:
     placed = np.isfinite(xy_m).all(axis=1)
     point = np.full(len(xy_m), -1, np.intp)
     xy_m = xy_m[placed]
-    if not len(xy_m) or np.ptp(xy_m, axis=0).max() < _ONE_SPOT_M:
+    if not len(xy_m) or np.ptp(xy_m, axis=0).max() < ONE_SPOT_M:
         point[placed] = 0
         centres_m = _means(point[placed], xy_m)
         unknown = np.full(len(centres_m), np.nan)
-        return Cells(point, centres_m, (np.nan, np.nan), unknown, unknown[:, None, None] * _SQUARE)
+        polygons_m = unknown[:, None, None] * _SQUARE
+        return Cells(point, centres_m, (np.nan, np.nan), unknown, polygons_m, SpotCheck.ONE_POINT)
     origin_m = xy_m.min(axis=0)  # map coordinates are too large to multiply without losing digits
     cells = _on_grid(xy_m - origin_m) or _off_grid(xy_m - origin_m)
     point[placed] = cells.point
-    return Cells(point, cells.centres_m + origin_m, cells.step_m, cells.areas_m2, cells.polygons_m + origin_m)
+    if spot_check := cells.spot_check or (
+        SpotCheck.FAR_APART if max(cells.step_m) > _WIDEST_CELL_M else None
+    ):
+        marks_m = cells.centres_m[:, None] + _SQUARE * min(*cells.step_m, 2 * _SPOT_M) @ turned_axes(
+            cells.angle
+        )
+        cells = replace(cells, areas_m2=cells.areas_m2 * np.nan, polygons_m=marks_m, spot_check=spot_check)
+    return replace(
+        cells, point=point, centres_m=cells.centres_m + origin_m, polygons_m=cells.polygons_m + origin_m
+    )
 
 
 def points_of(hits: pd.DataFrame) -> tuple[Cells, pd.DataFrame]:
@@ -119,7 +155,7 @@ def _on_grid(xy_m: NDArray[Any]) -> Cells | None:
             return cells
         if cells := _in_rows(xy_m[:, ::-1], reach_m):
             centres_m, polygons_m = cells.centres_m[:, ::-1], cells.polygons_m[:, ::-1, ::-1]
-            return Cells(cells.point, centres_m, cells.step_m[::-1], cells.areas_m2, polygons_m)
+            return replace(cells, centres_m=centres_m, step_m=cells.step_m[::-1], polygons_m=polygons_m)
     return None
 
 
@@ -162,7 +198,8 @@ def _in_rows(xy_m: NDArray[Any], reach_m: float) -> Cells | None:
     left, right = _edges(centres_m[:, 0], joined, width_m)
     bottom, top = (edge[row] for edge in _edges(row_y_m, rows_joined, height_m))
     polygons_m = np.column_stack([left, bottom, right, bottom, right, top, left, top]).reshape(-1, 4, 2)
-    return Cells(point, centres_m, (width_m, height_m), (right - left) * (top - bottom), polygons_m)
+    areas_m2, spot_check = (right - left) * (top - bottom), SpotCheck.IN_LINE if lone_lines else None
+    return Cells(point, centres_m, (width_m, height_m), areas_m2, polygons_m, spot_check)
 
 
 def _off_grid(xy_m: NDArray[Any]) -> Cells:
@@ -174,7 +211,9 @@ def _off_grid(xy_m: NDArray[Any]) -> Cells:
     angle = grid_angle(centres_m[near[:, 1]] - centres_m, 0.5)
     turn = turned_axes(angle)
     if angle and (cells := _on_grid(xy_m @ turn.T)):
-        return replace(cells, centres_m=cells.centres_m @ turn, polygons_m=cells.polygons_m @ turn)
+        return replace(
+            cells, centres_m=cells.centres_m @ turn, polygons_m=cells.polygons_m @ turn, angle=angle
+        )
 
     # On a grid the first and third neighbours are both one spacing away, and a cell reaches no further.
     # Scattered points leave wider gaps by chance, so their cells may be up to half as wide again.
@@ -185,7 +224,18 @@ def _off_grid(xy_m: NDArray[Any]) -> Cells:
     x_m, y_m = outlines_m[..., 0], outlines_m[..., 1]
     areas_m2 = (x_m * np.roll(y_m, -1, axis=1) - y_m * np.roll(x_m, -1, axis=1)).sum(axis=1) / 2
     step_m = float(np.sqrt(np.median(areas_m2)))
-    return Cells(point, centres_m, (step_m, step_m), areas_m2, outlines_m + centres_m[:, None])
+    spot_check = SpotCheck.FEW if len(centres_m) < _FEWEST_SCATTERED_POINTS else None
+    if _in_line(centres_m[near[:: 1 + len(near) // 1000]]):
+        spot_check = SpotCheck.IN_LINE
+    return Cells(
+        point, centres_m, (step_m, step_m), areas_m2, outlines_m + centres_m[:, None], spot_check, angle
+    )
+
+
+def _in_line(groups_m: NDArray[Any]) -> bool:
+    """Whether most of these groups of near points are thin, as along a line that wanders or curves."""
+    long_m, thin_m = np.linalg.svd(groups_m - groups_m.mean(axis=1, keepdims=True), compute_uv=False).T
+    return bool(np.median(thin_m / long_m) < 0.2)  # two rows side by side give 0.4
 
 
 def _merge_repeats(xy_m: NDArray[Any]) -> NDArray[Any]:

@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave.echo.physics import stated_thickness_hz
-from deckwave.echo.survey import folders, placement
+from deckwave.echo.survey import degrees, folders, placement, plausible
 from deckwave.echo.survey import table as survey_table
 from deckwave.echo.survey.survey import Survey as Survey
 from deckwave.errors import InputError, NoRecordsError, first_few
@@ -52,6 +52,8 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         positive("spacing", self.spacing)
+        if self.spacing is not None:
+            plausible.check_spacing(self.spacing)
         positive("sample rate", self.sample_rate_hz)
         positive("thickness", self.thickness)
         positive("wave speed", self.wave_speed_m_s)
@@ -156,7 +158,26 @@ def _from_table(source: Path, table: Path, listing: Listing | None, spacing_m: f
         text = f"{table.name} leaves out {_counted(unlisted, 'record file')}; add a row for each to score it"
         notices.append(Notice(text, "unlisted_files", files=len(unlisted)))
     hits = _frame(known, others, table.parent)
-    return Survey(source, table.parent, hits, skipped=tuple(unlisted), warnings=tuple(notices))
+    survey = Survey(source, table.parent, hits, skipped=tuple(unlisted), warnings=tuple(notices))
+    if "degrees" in known:
+        survey = _placed_by_degrees(survey, np.asarray(known["degrees"]))
+    with files.naming(table):
+        plausible.check_places(survey.hits)
+    return survey
+
+
+def _placed_by_degrees(survey: Survey, places_deg: NDArray[np.float64]) -> Survey:
+    """Each deck's origin is its first place, which stays the same while a watched table grows."""
+    if degrees.too_coarse(places_deg):
+        text = (
+            "the latitudes and longitudes are too coarse to tell the hits apart, so they are not on the map; "
+            "give seven decimals or more, or x_m and y_m"
+        )
+        return replace(survey, warnings=(*survey.warnings, Notice(text, "coarse_degrees")))
+    origins_deg = pd.DataFrame(places_deg).groupby(survey.hits["deck"]).transform("first").to_numpy()
+    x_m, y_m = degrees.east_and_north_m(places_deg, origins_deg).T
+    origin_deg = tuple(origins_deg[0].tolist()) if survey.hits["deck"].nunique() == 1 else None
+    return replace(survey, hits=survey.hits.assign(x_m=x_m, y_m=y_m), origin_deg=origin_deg)
 
 
 def _from_names(source: Path, listing: Listing, spacing_m: float | None) -> Survey:

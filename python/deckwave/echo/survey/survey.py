@@ -27,6 +27,8 @@ class Survey:
         channel: as given to `read_survey`.
         skipped: the names in a folder that were not read: other files, or record files that its table omits.
         warnings: what was odd, yet did not stop the survey from being read.
+        origin_deg: the latitude and longitude from which `x_m` runs east and `y_m` north, if one deck was
+            placed by those.
 
     >>> _ = Path("hits.csv").write_text("file,x_ft,y_ft\nA1.lvm,0,0\nA2.lvm,2,0\n")
     >>> dw.read_survey("hits.csv").hits[["file", "x_m", "y_m"]]
@@ -43,3 +45,4 @@ class Survey:
     channel: str | None = None
     skipped: tuple[str, ...] = ()
     warnings: tuple[Notice, ...] = ()
+    origin_deg: tuple[float, float] | None = None

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from deckwave.echo.survey.degrees import read_degrees
 from deckwave.errors import InputError
 from deckwave.io import files
 from deckwave.io.tables import headings, workbooks
@@ -109,7 +110,10 @@ def is_table(path: Path, *, by_headings: bool = False) -> bool:
 
 
 def read_columns(path: Path) -> tuple[Columns, dict[str, list[str]], list[Notice]]:
-    """Return the known columns under their own names and in SI units, the rest as written, and notices."""
+    """Return the known columns under their own names and in SI units, the rest as written, and notices.
+
+    With no x and y, a latitude and longitude are among the rest, and also known together as `degrees`.
+    """
     table = read_table(path, _score)
     if table is None:
         raise InputError("has no 'file' column; head the column that names the record files 'file'")
@@ -134,6 +138,8 @@ def read_columns(path: Path) -> tuple[Columns, dict[str, list[str]], list[Notice
         cause = "is not a known label; write sound or defect, or leave the cell empty"
         texts["label"] = read_labels(table, columns["label"], cause)
     notices = _check_rows(table, names, numbers)
+    if "x_m" not in numbers and (places_deg := read_degrees(table)) is not None:
+        numbers["degrees"] = places_deg
     return {**texts, **numbers}, _other_columns(table, set(columns.values())), notices
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from deckwave import _core
 from deckwave.echo.measure.measurements import Measurements
-from deckwave.echo.survey.cells import cells_of
+from deckwave.echo.survey.cells import MOST_REPEATS, cells_of
 
 BLOCK_NEIGHBOURS = 3
 # Pooling is calibrated on spacings up to 0.3 m. Points much further apart say little about each other.
@@ -19,7 +19,7 @@ WIDEST_POOLED_STEP_M = 0.45
 
 @dataclass(frozen=True)
 class Neighbourhoods:
-    """The test points of a survey. A hit with no place is a point by itself.
+    """The test points of a survey. A hit with no place, or one of very many at one, is a point by itself.
 
     Attributes:
         point: for each hit.
@@ -78,12 +78,14 @@ def neighbourhoods(measurements: Measurements) -> Neighbourhoods:
     for (deck, _), rows in measurements.groups("deck", "grid").items():
         cells = cells_of(xy_m[rows])
         placed, unplaced = len(cells.centres_m), cells.point < 0
+        if placed == 1 and np.sum(~unplaced) > MOST_REPEATS:  # their mean could hide every defect
+            placed, unplaced = 0, np.ones(len(rows), bool)
         point[rows] = first + np.where(unplaced, placed + np.cumsum(unplaced) - 1, cells.point)
         blocks = np.full((placed + unplaced.sum(), 4, BLOCK_NEIGHBOURS), -1, np.int32)
         block_size = trust = 0.0
         if placed > 1:
             grid = _core.NeighbourGrid()
-            grid.add(cells.centres_m / cells.step_m)
+            grid.add(cells.centres_steps)
             blocks[:placed], block_size = grid.blocks(), grid.block_size()
             trust = (
                 min(1.0, WIDEST_POOLED_STEP_M / min(cells.step_m)) ** 2

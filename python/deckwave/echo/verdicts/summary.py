@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 import deckwave
 from deckwave.echo.survey.survey import Survey
 from deckwave.echo.verdicts.metrics import Agreement, agreement
+from deckwave.echo.verdicts.spot_checks import spot_check_notices
 from deckwave.echo.verdicts.undecided import ground_of, left_open
 from deckwave.notices import Notice
 
@@ -189,12 +190,13 @@ def _deck(
 ) -> tuple[DeckSummary, list[Notice]]:
     # Where keys are unpacked, mypy asks for the optional ones too.
     deck: DeckSummary = {"deck": name, **_counts(hits, threshold, has_interval)}  # type: ignore[typeddict-item]
-    lone_count, measured, notices = 0, [], []
+    spot_checks, measured, notices = {}, [], []
     for grid, rows in hits.groupby("grid", sort=False):
         cells, points = ground_of(rows)
         deck["points"] += len(points)
         deck["repeat_hits"] += int(np.sum(cells.point >= 0)) - len(points)
-        lone_count += len(points) == 1
+        if len(points) and cells.spot_check:
+            spot_checks[grid] = cells.spot_check
         measured.append(points.dropna(subset="area_m2"))
         if sign := _mixed_grids(rows, cells.point):
             sentence = (
@@ -211,9 +213,8 @@ def _deck(
         if has_interval:
             deck["defect_area_interval_m2"] = defect_interval(tested, areas_m2, threshold)
         deck["undecided_area_m2"] = round(areas_m2[tested["undecided"]].sum(), 6)
-        if lone_count:
-            sentence = f"the areas leave out grids of a single point ({lone_count:,})"
-            notices.append(Notice(sentence, "single_point_grids", deck=name, grids=lone_count))
+    if in_metres:
+        notices += spot_check_notices(name, spot_checks, has_area=len(tested) > 0)
     return deck, [notice.about(f"deck {name}") for notice in notices]
 
 

@@ -98,8 +98,6 @@ def notices(verdicts: Verdicts, repairs: Repairs, again: int = 0) -> list[Notice
     elif summary["coordinates"] == "grid steps":
         sentence = "the spacing was not given, so the map is in grid steps and there are no areas"
         found.append(Notice(f"{sentence}; give the spacing", "no_spacing"))
-    elif _total(repairs.quantities) is None:
-        found.append(Notice("too few points have a place to give an area", "no_area"))
     if 0 < (unplaced := int(hits[["x_m", "y_m"]].isna().any(axis=1).sum())) < len(hits):
         sentence = f"the map and the areas leave out {counted(unplaced, 'hit')} with no place"
         found.append(Notice(sentence, "unplaced_hits", hits=unplaced))

@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import shapely
 from scipy import ndimage
 
 import deckwave as dw
@@ -127,6 +128,20 @@ def calibration(scans):
         show(f"Calibration of {column}", rows, mean=False)
 
 
+def patch_confidence(models):
+    """A patch is real if a hit inside it is labelled a defect."""
+    rows = []
+    for deck, model in models.items():
+        scan = model.scan(part(deck))
+        for patch in scan.patches().itertuples():
+            hits = scan.hits[scan.hits["grid"] == patch.grid]
+            labels = hits["label"][shapely.intersects_xy(patch.outline, hits["x_m"], hits["y_m"])]
+            if (labels != "").any():
+                rows.append((patch.status, patch.confidence, (labels == "defect").any()))
+    kinds = pd.DataFrame(rows, columns=["status", "stated", "seen"]).groupby("status")
+    show("Confidence of patches", {"patches": kinds.size(), **kinds.mean()}, mean=False)
+
+
 def scanned_alone(models):
     cases = {f"prsb {grid}": ("prsb", f"grid == '{grid}'") for grid in ("4B", "4C")}
     cases |= {f"{deck}'s defects": (deck, "label == 'defect'") for deck in DECKS}
@@ -196,6 +211,7 @@ def main():
         if method in OURS:
             intervals(models, scans)
             calibration(scans)
+            patch_confidence(models)
             scanned_alone(models)
             depths(models, scans)
             charisma(models["fhwa-slab"])

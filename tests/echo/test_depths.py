@@ -67,7 +67,7 @@ def test_the_maps_of_depth_and_thickness(tmp_path):
     ]
     assert list(shown(data, "Thickness") == "no thickness") == [True, True, False, False]
     data = data_of(page_of(marked_scan(tmp_path / "b", "27.u")))
-    assert all("% of the thickness" in words for words in shown(data, "Depth")[:2])
+    assert list(shown(data, "Depth")[:2]) == ["under 30%", "70% or more"]
     assert "Thickness" not in [layer["name"] for layer in data["layers"]]
 
 

@@ -14,6 +14,8 @@ from deckwave.echo.repair.repairs import repairs_of
 from deckwave.units import UNITS
 from tests.echo.hits import ring, write_survey
 from tests.echo.pictures import marked_scan
+from tests.echo.test_confidence import DECK, odds_scan
+from tests.echo.test_zone_maps import LABELS, zoned_scan
 
 pytestmark = pytest.mark.needs("chromium")
 PATIENCE_MS = 120_000
@@ -263,3 +265,22 @@ def test_any_shape_of_survey(opened, tmp_path, shape, method):
 def test_a_hits_panel_has_its_depth_and_kind(opened, tmp_path, stated, depth):
     facts = opened(marked_scan(tmp_path, "77.", "77.", **stated)).locator("#hit-facts")
     expect(facts).to_contain_text(f"Kind of defectdeepDepth{depth}")
+
+
+def test_zones_are_drawn_and_named_as_text(opened, tmp_path):
+    page = opened(zoned_scan(tmp_path / "deck"))
+    assert page.locator("#zone-legend li").all_inner_texts() == [*LABELS, "untested"]
+    expect(page.locator("#zone-gallery img")).to_have_count(1)
+    expect(page.locator("#hit-facts")).to_contain_text("a (10 dB louder)")
+    page.get_by_role("button", name="Zone", exact=True).click()
+    assert page.evaluate(COLOUR_AT, [1.25, 0.25]) == LABELS[2]
+
+
+def test_doubtful_patches_and_places_to_core_are_marked(opened, tmp_path):
+    scan = odds_scan(tmp_path / "deck", *DECK)
+    page = opened(scan)
+    doubtful, cores = (f"data.find((trace) => trace.name === '{name}')" for name in ("confirm", "cores"))
+    assert min(filter(None, plotted(page, "map", f"{doubtful}.x"))) == pytest.approx(1.95)
+    assert plotted(page, "map", f"{cores}.x") == scan.cores()["x_m"].tolist()
+    page.get_by_label("Places to core").uncheck()
+    assert plotted(page, "map", f"{cores}.x") == []

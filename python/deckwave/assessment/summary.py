@@ -18,6 +18,10 @@ class Patch(TypedDict):
     grid: str
     defect_m2: float
     centre_m: list[float]
+    defect_kind: str
+    depth_m: float | None
+    confidence: float
+    status: str
 
 
 class SurveyFacts(TypedDict):

@@ -65,7 +65,17 @@ def _scan(table: SurveyTable, job: Job) -> echo.Scan:
 def _largest_patches(repairs: Repairs) -> Iterator[Patch]:
     for row in repairs.patches.nlargest(_PATCHES_NAMED, "defect_m2").itertuples():
         centre_m = [round(row.outline.centroid.x, 3), round(row.outline.centroid.y, 3)]
-        yield Patch(id=row.id, deck=row.deck, grid=row.grid, defect_m2=row.defect_m2, centre_m=centre_m)
+        yield Patch(
+            id=row.id,
+            deck=row.deck,
+            grid=row.grid,
+            defect_m2=row.defect_m2,
+            centre_m=centre_m,
+            defect_kind=row.defect_kind,
+            depth_m=row.depth_m if row.depth_m > 0 else None,
+            confidence=row.confidence,
+            status=row.status,
+        )
 
 
 def _facts(scan: echo.Scan, repairs: Repairs, label: str, path: str, folder: str) -> SurveyFacts:

@@ -40,7 +40,15 @@ def patch_place(patch: Patch, survey: SurveyFacts, units: Units) -> str:
     deck = f" of deck {patch['deck']}" if len(survey["decks"]) > 1 else ""
     grid = f", in grid {patch['grid']}{deck}" if survey["grids"] > 1 else ""
     x, y = (f"{metres * units.per_m:.1f} {units.length}" for metres in patch["centre_m"])
-    return f"patch {patch['id']}: {area(patch['defect_m2'], units)} around x {x}, y {y}{grid}"
+    parts = [
+        f"patch {patch['id']}: {area(patch['defect_m2'], units)} around x {x}, y {y}{grid}",
+        patch["defect_kind"],
+    ]
+    if depth_m := patch["depth_m"]:
+        parts.append(f"{depth_m * units.small_per_m:.{0 if units.small == 'mm' else 1}f} {units.small} down")
+    if patch["status"] == "confirm":
+        parts.append(f"but may be sound (confidence {patch['confidence']:.2f})")
+    return ", ".join(filter(None, parts))
 
 
 def change_sentence(change: ChangeFacts, units: Units) -> str:

@@ -51,6 +51,8 @@ def _repair_line(summary: ScanSummary, undecided_m2: float, units: Units) -> str
     line = f"{counted(summary['patches'], 'patch', 'patches')}, {floor}{_area(summary['cut_area_m2'], units)} to cut"
     if "cost" in summary:
         line += f", costing {floor}{summary['cost']:,.2f}"
+    if doubtful := summary.get("patches_to_confirm"):
+        line += f"; confirm {doubtful:,} of them ({_area(summary['confirm_area_m2'], units)}) before cutting"
     return f"{line}; {rest} more" if undecided_m2 else line
 
 

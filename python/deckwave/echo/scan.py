@@ -16,7 +16,7 @@ from deckwave.echo.export.scan_files import FORMAT, read_scan, scan_folder, scan
 from deckwave.echo.repair.areas import grids_of
 from deckwave.echo.repair.cores import suggest_cores
 from deckwave.echo.repair.overrides import override
-from deckwave.echo.repair.patches import RepairPlan, cut_patches
+from deckwave.echo.repair.patches import RepairPlan, cut_patches, to_confirm
 from deckwave.echo.repair.quantities import tabulate
 from deckwave.echo.repair.repairs import repairs_of
 from deckwave.echo.verdicts.summary import OVERLAY_NOTICE
@@ -100,6 +100,8 @@ class Scan(Verdicts):
             if not repairs.quantities["scored_m2"].any():
                 totals[:] = math.nan
             summary["patches"], summary["cut_area_m2"] = len(patches), round(totals["cut_m2"], 5)
+            summary["patches_to_confirm"] = len(doubtful := to_confirm(patches))
+            summary["confirm_area_m2"] = round(doubtful["cut_m2"].sum(), 5)
             if repairs.plan.price_per_m2 is not None:
                 summary["cost"] = round(totals["cost"], 2)
         return scan_writers(self, repairs, shown)
@@ -119,6 +121,7 @@ class Scan(Verdicts):
     def patches(self, plan: RepairPlan | None = None) -> pd.DataFrame:
         """Return a row for each repair patch, in m and m², with its `delamination` and `outline` as shapes.
 
+        One whose `confidence` is low has the `status` `confirm`, not `cut`: core or sound it first.
         Ground that was not decided is in no patch, yet may need one: see `undecided_m2` in `quantities`.
 
         >>> scan = dw.echo.load().scan(dw.echo.simulate("deck", hits=24, samples=2048))
@@ -168,7 +171,7 @@ class Scan(Verdicts):
             scan.summary["date"] = parse_date(date).isoformat()
         return override(scan, Path(findings)) if findings else scan
 
-    def plot(self, *, units: str = "si") -> Figure:
+    def plot(self, *, units: str = "si", plan: RepairPlan | None = None) -> Figure:
         """Draw the map, in metres (`si`) or feet (`us`): a panel for each grid, beside its labels if it has any.
 
         >>> scan = dw.echo.load().scan(dw.echo.simulate("deck", hits=24, samples=2048))
@@ -179,7 +182,7 @@ class Scan(Verdicts):
 
         if self.summary["coordinates"] == "none":
             raise InputError("no hit has a place, so there is no map; give x and y in a survey table")
-        return draw_scan(self.hits, self.summary, units_named(units))
+        return draw_scan(self.hits, self.summary, units_named(units), repairs_of(self, plan))
 
     def _repr_html_(self) -> str:
         decks = pd.DataFrame(self.totals["decks"])

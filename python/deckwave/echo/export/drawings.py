@@ -21,7 +21,16 @@ from deckwave.units import Units
 
 _FARTHEST_M = 50_000
 # With AutoCAD's colour numbers.
-_LAYERS = {"SAWCUT": 1, "DELAMINATION": 30, "UNSCORED": 8, "UNDECIDED": 6, "TESTED": 5, "LABELS": 7}
+_LAYERS = {
+    "SAWCUT": 1,
+    "CONFIRM": 4,
+    "DELAMINATION": 30,
+    "UNSCORED": 8,
+    "UNDECIDED": 6,
+    "TESTED": 5,
+    "LABELS": 7,
+}
+_CONFIRM = "may be sound: core or chain drag it before cutting"
 _UNDECIDED = f"not decided, and may need cutting: hit any unusable point again; otherwise {ANY_REMEDY}"
 
 
@@ -36,7 +45,8 @@ def _listed(repairs: Repairs) -> pd.DataFrame:
             rows.append(
                 names | place | {"status": "undecided", "undecided_m2": shape.area, "note": _UNDECIDED}
             )
-    patches = repairs.patches.assign(status="cut", undecided_m2=np.nan, note="")
+    notes = np.where(repairs.patches["status"] == "confirm", _CONFIRM, "")
+    patches = repairs.patches.assign(undecided_m2=np.nan, note=notes)
     listed = pd.DataFrame([*patches.to_dict("records"), *rows], columns=patches.columns)
     return listed.astype(dict.fromkeys(patches.select_dtypes("float"), float))
 
@@ -95,17 +105,18 @@ def write_dxf(repairs: Repairs, units: Units, path: Path) -> None:
 
     drawing = ezdxf.filemanagement.new("R2010", units=M if units.length == "m" else FT)
     space = drawing.modelspace()
+    drawing.linetypes.add("DASHED", [length_m * units.per_m for length_m in (0.12, 0.08, -0.04)])
     for name, colour in _LAYERS.items():
         drawing.layers.add(name, color=colour)
         if name != "LABELS":
             drawing.layers.add(f"{name}_HOLES", color=colour)
 
-    def draw(shape: shapely.Geometry, layer: str, shift_m: NDArray[Any]) -> None:
+    def draw(shape: shapely.Geometry, layer: str, shift_m: NDArray[Any], **style: str) -> None:
         for polygon in polygons_of(shapely.simplify(shape, 1e-5)):
             for index, ring in enumerate(shapely.get_rings(polygon)):  # the outer one is first
                 on = f"{layer}_HOLES" if index else layer
                 corners = (shapely.get_coordinates(ring)[:-1] + shift_m) * units.per_m
-                space.add_lwpolyline(corners.tolist(), close=True, dxfattribs={"layer": on})
+                space.add_lwpolyline(corners.tolist(), close=True, dxfattribs={"layer": on, **style})
 
     def label(text: str, xy_m: NDArray[Any], height_m: float) -> None:
         # CAD programs read % and \ as the start of a code, and a line break would end the entity.
@@ -133,9 +144,15 @@ def write_dxf(repairs: Repairs, units: Units, path: Path) -> None:
         draw(undecided, "UNDECIDED", shift_m)
         for patch in own.itertuples():
             draw(patch.delamination, "DELAMINATION", shift_m)
-            draw(patch.outline, "SAWCUT", shift_m)
             inside_m = shapely.get_coordinates(patch.outline.representative_point())[0]
             label(patch.id, inside_m + shift_m, height_m)
+            if patch.status == "confirm":
+                for layer in ("SAWCUT", "CONFIRM"):  # SAWCUT always adds up to the summary's cut area
+                    draw(patch.outline, layer, shift_m, linetype="DASHED")
+                words = f"CONFIRM FIRST: confidence {patch.confidence:.2f}"
+                label(words, inside_m + shift_m + [0, 1.3 * height_m], 0.6 * height_m)
+            else:
+                draw(patch.outline, "SAWCUT", shift_m)
             if depth := " ".join(filter(None, [patch.defect_kind, depth_in_words(patch, units)])):
                 label(depth, inside_m + shift_m - [0, height_m], 0.6 * height_m)
     drawing.saveas(path)

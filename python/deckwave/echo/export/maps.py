@@ -2,22 +2,27 @@
 
 import math
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
+import shapely
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import PolyCollection
-from matplotlib.colors import LinearSegmentedColormap, TwoSlopeNorm
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, TwoSlopeNorm, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from deckwave.echo.export.zones import Zone, at_points, zones_of
+from deckwave.echo.repair.repairs import Repairs
 from deckwave.echo.survey.cells import Cells, placed_grids, points_of
 from deckwave.echo.verdicts.summary import ScanSummary
 from deckwave.echo.verdicts.undecided import not_decided, verdicts_in_words
@@ -30,7 +35,10 @@ SOUND, DEFECT, UNSCORED = BLUE, ORANGE, GREY
 COLOURS = LinearSegmentedColormap.from_list(
     "verdict", [(0, SOUND), (0.499, "#cfe3f1"), (0.501, "#fdc57a"), (1, DEFECT)]
 ).with_extremes(bad=UNSCORED)
-MAX_PANELS = 240
+MAX_PANELS, MAX_ZONES_LISTED = 240, 28
+CORE = "#ffe94d"
+_DASHES: dict[str, Any] = {"cut": "solid", "confirm": (0, (2.5, 1.5))}
+_CUT_WORDS = {"cut": "saw cut", "confirm": "confirm before cutting"}
 
 
 class Fill(TypedDict, total=False):
@@ -45,7 +53,13 @@ HATCHED = Fill(facecolor="white", edgecolor="#b0b0b0", hatch="////", linewidth=0
 
 @dataclass(frozen=True)
 class Panel:
-    """A value for each of one grid's points. NaN is drawn as unscored, or not at all if `hide_nan`."""
+    """A value for each of one grid's points. NaN is drawn as unscored, or not at all if `hide_nan`.
+
+    Attributes:
+        zones: if given, the values are places among these.
+        cuts: each patch's `status` and outline.
+        cores: each suggested core's rank, x and y.
+    """
 
     title: str
     cells: Cells
@@ -53,10 +67,34 @@ class Panel:
     threshold: float = 0.5
     hide_nan: bool = False
     overridden: NDArray[Any] | None = None
+    zones: Sequence[Zone] = ()
+    cuts: Sequence[tuple[str, shapely.Polygon]] = ()
+    cores: Sequence[tuple[int, float, float]] = ()
 
 
 def _finding_marks(xy: NDArray[Any]) -> Line2D:
     return Line2D(*xy.T, label="the engineer's finding", marker="o", ms=4, color="black", mfc="white", lw=0)
+
+
+def _core_marks(xy: NDArray[Any]) -> Line2D:
+    label = "core here, lowest number first"
+    return Line2D(*xy.T, label=label, marker="^", ms=5.5, color="black", mfc=CORE, mew=0.7, lw=0, zorder=4)
+
+
+def _draw_repairs(axes: Axes, panel: Panel) -> None:
+    width = 1.1 if len(panel.cuts) <= 100 else 0.4
+    for status, dashes in _DASHES.items():
+        outlines = [outline for its_status, outline in panel.cuts if its_status == status]
+        if outlines:
+            rings = list(map(shapely.get_coordinates, shapely.get_rings(outlines)))
+            axes.add_collection(LineCollection(rings, colors="white", linewidths=2.2 * width))
+            axes.add_collection(LineCollection(rings, colors="black", linewidths=width, linestyles=dashes))
+    if panel.cores:
+        axes.add_line(_core_marks(np.array(panel.cores)[:, 1:]))
+    halo = [withStroke(linewidth=2, foreground="white")]
+    for rank, x, y in panel.cores:
+        number = axes.annotate(str(rank), (x, y), (3, 1), textcoords="offset points", fontsize=7, zorder=5)
+        number.set(path_effects=halo, in_layout=False)
 
 
 def _scale(threshold: float) -> TwoSlopeNorm:
@@ -75,7 +113,14 @@ def _bounds(cells: Cells) -> NDArray[Any]:
 def _draw_panel(axes: Axes, panel: Panel, width_in: float, height_in: float, unit: str) -> None:
     cells, bounds = panel.cells, _bounds(panel.cells)
     shown = ~(np.isnan(panel.values) & panel.hide_nan)
-    colours = COLOURS(_scale(panel.threshold)(np.ma.masked_invalid(panel.values[shown])))
+    if panel.zones:
+        colours = to_rgba_array([zone.colour for zone in panel.zones])[panel.values[shown].astype(int)]
+    else:
+        colours = COLOURS(_scale(panel.threshold)(np.ma.masked_invalid(panel.values[shown])))
+    if panel.cuts:  # a margin can pass the last cell
+        reach = shapely.total_bounds([outline for _, outline in panel.cuts]).reshape(2, 2)
+        pad = 0.01 * np.ptp(bounds, axis=0).min()
+        bounds = np.array([np.minimum(bounds[0], reach[0] - pad), np.maximum(bounds[1], reach[1] + pad)])
     axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **HATCHED))
     lone = len(cells.centres_m) == 1
     if cells.spot_check:
@@ -90,6 +135,7 @@ def _draw_panel(axes: Axes, panel: Panel, width_in: float, height_in: float, uni
         axes.add_collection(PolyCollection(polygons, facecolors=colours, linewidths=0, antialiased=False))
     if panel.overridden is not None:
         axes.add_line(_finding_marks(cells.centres_m[panel.overridden]))
+    _draw_repairs(axes, panel)
     axes.set(xlim=bounds[:, 0], ylim=bounds[:, 1], aspect="equal")
     spans = bounds[1] - bounds[0]
     lengths_in = spans * min(width_in / spans[0], height_in / spans[1])
@@ -109,6 +155,32 @@ def _draw_panel(axes: Axes, panel: Panel, width_in: float, height_in: float, uni
     axes.tick_params(labelsize=7)
 
 
+def _marks(panels: list[Panel], blank: str) -> list[Any]:
+    """Return the legend of all but the colours."""
+    marks: list[Any] = [Patch(label=blank, **HATCHED)]
+    if not all(panel.hide_nan for panel in panels):
+        marks.insert(0, Patch(facecolor=UNSCORED, label="unscored: may be delaminated"))
+    if any(panel.overridden is not None for panel in panels):
+        marks.append(_finding_marks(np.empty((0, 2))))
+    statuses = {status for panel in panels for status, _ in panel.cuts}
+    for status in (status for status in _DASHES if status in statuses):
+        marks.append(Line2D([], [], color="black", lw=1.1, ls=_DASHES[status], label=_CUT_WORDS[status]))
+    if any(panel.cores for panel in panels):
+        marks.append(_core_marks(np.empty((0, 2))))
+    return marks
+
+
+def _zone_key(panels: list[Panel]) -> list[Patch]:
+    zones = next((panel.zones for panel in panels if panel.zones), ())
+    key = [
+        Patch(facecolor=zone.colour, edgecolor=GREY, lw=0.5, label=textwrap.shorten(zone.label, 70))
+        for zone in zones[:MAX_ZONES_LISTED]
+    ]
+    if len(zones) > len(key):
+        key.append(Patch(facecolor="none", label=f"and {len(zones) - len(key):,} more: see the report"))
+    return key
+
+
 def draw_sheet(sets: list[list[Panel]], title: str, unit: str, threshold: float | None, blank: str) -> Figure:
     """Draw sets of panels, each set side by side. With no one `threshold`, the colour bar is in words."""
     per_set = max(map(len, sets))
@@ -124,9 +196,13 @@ def draw_sheet(sets: list[list[Panel]], title: str, unit: str, threshold: float 
     rows = math.ceil(len(sets) * per_set / columns)
     width_in = max(2.4, min(10 / columns, 6 * aspect))
     row_in = width_in / aspect + 0.7 + 0.15 * min(sets[0][0].title.count("\n"), 1)
-    height_in = rows * row_in + 1.3 + 0.2 * title.count("\n")
+    drawn = [panel for panels in sets for panel in panels]
+    marks, zone_key = _marks(drawn, blank), _zone_key(drawn)
+    zones_in = 0.18 * math.ceil(len(zone_key) / 2) + 0.15 * bool(zone_key)
+    key_in = 0.75 + zones_in
+    height_in = rows * row_in + 0.55 + key_in + 0.2 * title.count("\n")
     figure = new_figure(max(8.0, columns * (width_in + 0.5)), height_in)
-    body, key = figure.subfigures(2, 1, squeeze=False, height_ratios=[height_in - 0.75, 0.75]).flat
+    body, key = figure.subfigures(2, 1, squeeze=False, height_ratios=[height_in - key_in, key_in]).flat
     layout = body.add_gridspec(rows, columns)
     for index, panels in enumerate(sets):
         for offset, panel in enumerate(panels):
@@ -135,17 +211,16 @@ def draw_sheet(sets: list[list[Panel]], title: str, unit: str, threshold: float 
     body.suptitle(title, fontsize=11, parse_math=False)
 
     middle = 0.5 if threshold is None else threshold
-    strip = key.add_axes((0.08, 0.6, 0.5, 0.22))
+    strip = key.add_axes((0.06, 1 - 0.3 / key_in, 0.3 if len(marks) > 3 else 0.5, 0.165 / key_in))
     bar = key.colorbar(ScalarMappable(_scale(middle), COLOURS), cax=strip, orientation="horizontal")
     limit = "threshold" if threshold is None else f"{threshold:.2f}"
     bar.set_ticks([0, middle, 1], labels=["0 (sound)", limit, "1 (defect)"], fontsize=8)
     bar.set_label("probability of a defect", fontsize=8, labelpad=1)
-    kinds: list[Any] = [Patch(label=blank, **HATCHED)]
-    if any(panels[0].overridden is not None for panels in sets):
-        kinds.append(_finding_marks(np.empty((0, 2))))
-    if not all(panel.hide_nan for panels in sets for panel in panels):
-        kinds.insert(0, Patch(facecolor=UNSCORED, label="unscored: may be delaminated"))
-    key.legend(handles=kinds, loc="center right", frameon=False, fontsize=8)
+    key.legend(handles=marks, loc="upper right", frameon=False, fontsize=8, ncols=math.ceil(len(marks) / 3))
+    if zone_key:
+        legend = key.legend(handles=zone_key, loc="lower center", frameon=False, fontsize=8, ncols=2)
+        for text in legend.get_texts():
+            text.set_parse_math(False)
     return figure
 
 
@@ -163,17 +238,42 @@ def _title(hits: pd.DataFrame, summary: ScanSummary) -> str:
     return title
 
 
-def draw_scan(hits: pd.DataFrame, summary: ScanSummary, units: Units = UNITS["si"]) -> Figure:
-    """Draw a panel for each grid, with its ground truth beside it where it has labels."""
+def _by_grid(repairs: Repairs | None, scale: float) -> dict[tuple[str, str], dict[str, list[Any]]]:
+    """Return each grid's `cuts` and `cores`, in the map's unit."""
+    if not repairs:
+        return {}
+    found: dict[Any, dict[str, list[Any]]] = {
+        (grid.deck, grid.name): {"cuts": [], "cores": []} for grid in repairs.grids
+    }
+    for patch in repairs.patches.itertuples():
+        outline = shapely.transform(patch.outline, lambda xy_m: xy_m * scale)
+        found[patch.deck, patch.grid]["cuts"].append((patch.status, outline))
+    for rank, core in enumerate(repairs.cores.itertuples(), 1):
+        found[core.deck, core.grid]["cores"].append((rank, core.x_m * scale, core.y_m * scale))
+    return found
+
+
+def draw_scan(
+    hits: pd.DataFrame, summary: ScanSummary, units: Units = UNITS["si"], repairs: Repairs | None = None
+) -> Figure:
+    """Draw a panel for each grid, with its zones and its ground truth beside it where it has them."""
     threshold = summary["model"]["threshold"]
     unit, scale = place_unit(summary, units)
-    sets = []
+    hits, planned, sets = hits.reset_index(drop=True), _by_grid(repairs, scale), []
+    zones, which = zones_of(hits, summary)
     for deck, grid, rows in placed_grids(hits):
         cells, points = points_of(rows)
         name = f"{deck}, grid {grid}"
         overridden = cells.point[rows["finding"] != ""] if "findings" in summary else None
         cells = replace(cells, centres_m=cells.centres_m * scale, polygons_m=cells.polygons_m * scale)
-        sets.append([Panel(name, cells, points["p_defect"].to_numpy(), threshold, overridden=overridden)])
+        work: dict[str, Any] = planned.get((deck, grid), {})
+        sets.append(
+            [Panel(name, cells, points["p_defect"].to_numpy(), threshold, overridden=overridden, **work)]
+        )
+        if not np.isnan(own := which[rows.index]).all():
+            sets[-1].append(
+                Panel(f"{name}: zones", cells, at_points(own, cells.point), hide_nan=True, zones=zones)
+            )
         if points["truth"].notna().any():
             sets[-1].append(Panel(f"{name}: ground truth", cells, points["truth"].to_numpy(), hide_nan=True))
     return draw_sheet(sets, _title(hits, summary), unit, threshold, blank="no hit, or no label")

@@ -73,7 +73,7 @@ def scan_writers(verdicts: Verdicts, repairs: Repairs, units: Units) -> Writers:
     writers: Writers = {
         "hits.csv": lambda path: write_csv(hits, path),
         SUMMARY: lambda path: write_json(summary, path),
-        "map.png": lambda path: maps.draw_scan(hits, summary, units).savefig(path),
+        "map.png": lambda path: maps.draw_scan(hits, summary, units, repairs).savefig(path),
         "report.html": lambda path: path.write_text(render(verdicts, repairs, units), "utf-8"),
         "quantities.csv": lambda path: write_csv(in_every_unit(areas), path),
         "elements.csv": lambda path: write_csv(element_states(areas, reasons), path),

@@ -33,16 +33,14 @@ class Depths:
     def __init__(self, grid: Grid, delaminations: NDArray[Any]) -> None:
         is_defect = (grid.points["verdict"] == "defect").to_numpy()
         points = grid.points[is_defect]
-        self._centres = shapely.STRtree(shapely.points(grid.cells.centres_m[is_defect]))
         self._numbers, self._kinds = points[DEPTH_NUMBERS].to_numpy(float), points["defect_kind"].to_numpy()
         self._weights = (points["area_m2"] * points["p_defect"]).to_numpy(copy=True)
         cells = shapely.STRtree(shapely.polygons(grid.cells.polygons_m[is_defect].round(6)))
         at_edge = cells.query(shapely.boundary(delaminations), predicate="intersects")[1]
         self._weights[np.unique(at_edge)] *= EDGE_WEIGHT
 
-    def within(self, outline: shapely.Polygon) -> list[Any]:
-        """Return the DEPTH_NUMBERS and the kind. Of two cracks in one cut, the deeper decides the repair."""
-        rows = self._centres.query(outline, predicate="intersects")
+    def of(self, rows: NDArray[np.intp]) -> list[Any]:
+        """Return the DEPTH_NUMBERS and the kind of these delaminated points. Of two cracks, the deeper decides."""
         weights, kinds = self._weights[rows], self._kinds[rows]
         enough = GOVERNING_SHARE * weights.sum()
         kind = next((kind for kind in ("deep", "shallow") if 0 < weights[kinds == kind].sum() >= enough), "")

@@ -17,6 +17,8 @@ from deckwave.errors import InputError
 # A plain rectangle is easier to cut, and has no inside corners to crack from, but removes sound concrete.
 RECTANGLE_FILL = 0.75
 NARROWEST_CUT_M = 0.1
+# On the labelled decks, about half of the patches under this held no delamination.
+SURE_CONFIDENCE = 0.85
 _NUMBERS = ["x_m", "y_m", "length_m", "width_m", "defect_m2", "cut_m2", "cost", *DEPTH_NUMBERS]
 
 
@@ -101,12 +103,29 @@ def _outlines(grid: Grid, plan: RepairPlan) -> list[shapely.Polygon]:
     return sorted(simple, key=lambda outline: np.round(outline.bounds[:2], 4).tolist())
 
 
+def _confidence(p_defect: pd.Series) -> float:
+    """Return the chance that any of a patch's points is delaminated.
+
+    They share a reference and each has weighed the others in, so they are right or wrong together, and that
+    chance is the surest one's. It is rounded down, so that only a certainty reads as 1.
+    """
+    return math.floor(100 * p_defect.max() + 1e-6) / 100
+
+
+def to_confirm(patches: pd.DataFrame) -> pd.DataFrame:
+    """Return the patches that need a core or a chain drag before they are cut."""
+    return patches[patches["status"] == "confirm"]
+
+
 def cut_patches(grids: Sequence[Grid], plan: RepairPlan) -> pd.DataFrame:
     """Return a row for each patch. `x_m` and `y_m` are its least; its size is along the grid's own axes."""
     rows: list[list[Any]] = []
     for grid in grids:
         areas = shapely.STRtree(polygons_of(grid.shape("defect")))
         axes, origin_m, depths = grid.axes, grid.cells.centres_m[0], Depths(grid, areas.geometries)
+        is_defect = (grid.points["verdict"] == "defect").to_numpy()
+        p_defect = grid.points["p_defect"][is_defect]
+        centres = shapely.STRtree(shapely.points(grid.cells.centres_m[is_defect]))
         for upright in _outlines(grid, plan):
             outline = affine_transform(upright, [*axes.T.ravel(), *origin_m])
             near = areas.geometries[areas.query(outline, predicate="intersects")]
@@ -116,6 +135,19 @@ def cut_patches(grids: Sequence[Grid], plan: RepairPlan) -> pd.DataFrame:
             cost = math.nan if plan.price_per_m2 is None else round(outline.area * plan.price_per_m2, 2)
             delamination = inside.simplify(2 * PRECISION_M)
             names = [f"P{len(rows) + 1}", grid.deck, grid.name]
-            rows.append([*names, *sizes, cost, *depths.within(outline), delamination, outline])
-    columns = ["id", "deck", "grid", *_NUMBERS, "defect_kind", "delamination", "outline"]
-    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_NUMBERS, float))
+            held = centres.query(outline, predicate="dwithin", distance=10 * PRECISION_M)
+            confidence = _confidence(p_defect.iloc[held])
+            status = "cut" if confidence >= SURE_CONFIDENCE else "confirm"
+            rows.append([*names, *sizes, cost, *depths.of(held), confidence, status, delamination, outline])
+    columns = [
+        "id",
+        "deck",
+        "grid",
+        *_NUMBERS,
+        "defect_kind",
+        "confidence",
+        "status",
+        "delamination",
+        "outline",
+    ]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys([*_NUMBERS, "confidence"], float))

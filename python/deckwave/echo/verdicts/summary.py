@@ -125,6 +125,8 @@ class ScanSummary(Totals):
     findings: NotRequired[FindingsSummary]
     patches: NotRequired[int]
     cut_area_m2: NotRequired[float]
+    patches_to_confirm: NotRequired[int]
+    confirm_area_m2: NotRequired[float]
     cost: NotRequired[float]
 
 

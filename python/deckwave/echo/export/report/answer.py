@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from deckwave.echo.export.report.wording import between, is_known, number, percent, size
+from deckwave.echo.repair.patches import to_confirm
 from deckwave.echo.repair.repairs import Repairs
 from deckwave.echo.verdicts.undecided import not_decided, why_undecided
 from deckwave.echo.verdicts.verdicts import Verdicts
@@ -40,13 +41,19 @@ def _by_area(total: pd.Series, units: Units, patches: pd.DataFrame) -> list[Head
     )
     count, cut = counted(len(patches), "patch", "patches"), f"{area(patches['cut_m2'].sum())} to saw-cut"
     cost = number(patches["cost"].sum()) if patches["cost"].notna().any() else ""
+    doubtful = to_confirm(patches)
+    confirm = (
+        f"\nconfirm {len(doubtful):,} of them ({area(doubtful['cut_m2'].sum())}) first"
+        if len(doubtful)
+        else ""
+    )
     if not total["undecided_m2"]:
         share = f"{percent(total['defect_m2'] / total['scored_m2'])} of the scored area"
         work = f"{cut}\ncost {cost}" if cost else cut if len(patches) else "nothing to cut"
         return [
             Headline("Delaminated", found, f"{share}\n{interval}"),
             tested,
-            Headline("Repair", count, work),
+            Headline("Repair", count, work + confirm),
         ]
 
     rest = f"the {undecided} not decided may"
@@ -62,7 +69,7 @@ def _by_area(total: pd.Series, units: Units, patches: pd.DataFrame) -> list[Head
     return [
         Headline("Delaminated", f"At least {found}", f"{share}, and {rest} be too\n{interval}"),
         tested,
-        Headline("Repair", f"{count} so far", f"{work}\n{rest} need more"),
+        Headline("Repair", f"{count} so far", f"{work}{confirm}\n{rest} need more"),
     ]
 
 

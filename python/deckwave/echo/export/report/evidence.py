@@ -19,6 +19,7 @@ LEAD_MS, SPAN_MS = 0.3, 4.5
 # A waveform has a byte a sample. The fewest still show 21 kHz.
 FEWEST_SAMPLES, MOST_SAMPLES, WAVEFORM_BYTES = 192, 1536, 8_000_000
 NO_VALUE = -128
+_FAR_HZ = 1e9
 _PAPER_TRIM = ("paper-svm", "peak-band", "peak-ratio")
 _FACTS = ("start_ms", "span_ms", "from_ms", "to_ms", "amplitude", "top_db")
 
@@ -53,13 +54,18 @@ class Evidence:
         for deck, rows in hits.groupby("deck", sort=False).indices.items():
             known = [entry for entry in references.get(deck, ()) if entry.get("ring_db") is not None]
             if known:
-                # A deck has a reference for each thickness, and a hit carries the frequency of its own.
+                # A zone has a reference for each thickness, and a hit carries the frequency of its own.
                 own_hz = hits["thickness_hz"].to_numpy(float)[rows, None]
                 gaps_hz = np.abs(own_hz - np.array([entry["thickness_hz"] for entry in known], float))
-                which[rows] = len(spectra) + np.nan_to_num(gaps_hz, nan=np.inf).argmin(axis=1)
+                gaps_hz = np.nan_to_num(gaps_hz, nan=_FAR_HZ)
+                zones = np.array([entry.get("zone", "") for entry in known], object)
+                if has_zones := len(set(zones)) > 1:
+                    gaps_hz[hits["zone"].to_numpy(object)[rows, None] != zones] += 2 * _FAR_HZ
+                which[rows] = len(spectra) + gaps_hz.argmin(axis=1)
                 which[rows[flagged(hits["flags"].iloc[rows], Flag.NO_REFERENCE)]] = -1
-                for entry in known:
-                    name = "reference, which may not be sound" if entry["doubtful"] else "sound reference"
+                for entry, zone in zip(known, zones, strict=True):
+                    name = f"reference of zone {zone}" if has_zones else "reference"
+                    name = f"{name}, which may not be sound" if entry["doubtful"] else f"sound {name}"
                     spectra.append((name, entry["ring_db"]))
             elif len(sound := pd.DataFrame(ring_db[rows[is_sound[rows]]]).dropna(how="all")):
                 which[rows] = len(spectra)

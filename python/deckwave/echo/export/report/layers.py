@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from deckwave.echo.export.maps import COLOURS, DEFECT, UNSCORED
+from deckwave.echo.export.zones import at_points, zones_of
 from deckwave.echo.flags import ANY_HIT_AGAIN, Flag, flagged
 from deckwave.echo.verdicts.verdicts import Verdicts
 from deckwave.units import Units
@@ -19,6 +20,8 @@ from deckwave.units import Units
 _SOUND, _NOTHING = "#a6cbe6", "#e3e6e9"
 _NO_VERDICT = ("unscored: may be delaminated", UNSCORED)
 _GRADES = {"good": _SOUND, "fair": "#fee8a8", "poor": "#f29a3f", "serious": "#9c3800"}
+# Finer steps than these would paint the scatter of an even slab as if it were a pattern.
+_FINEST_STEP = {"mm": 10.0, "in": 0.5, "%": 5.0, "kHz": 0.0}
 
 Legend = list[tuple[str, str]]
 
@@ -68,10 +71,13 @@ def _measure(name: str, note: str, values: pd.Series, unit: str, blank: str) -> 
         return _layer(name, note, [], values, (blank, _NOTHING))
     # A few stray values must not squeeze the rest into one colour.
     low, high = values.quantile([0.02, 0.98])
+    spare = max(0.0, 7.5 * _FINEST_STEP[unit] - (1.03 * high - 0.97 * low))
+    start = max(0.0, 0.97 * low - spare / 2)
     locator = MaxNLocator(8, steps=[1, 2, 5, 10])
-    edges = np.asarray(locator.tick_values(0.97 * low, 1.03 * high))[1:-1].round(6)
-    ranges = [f"{low:g}–{high:g} {unit}" for low, high in pairwise(edges)]
-    ranges = [f"under {edges[0]:g} {unit}", *ranges, f"{edges[-1]:g} {unit} or more"]
+    edges = np.asarray(locator.tick_values(start, start + 1.03 * high - 0.97 * low + spare))[1:-1].round(6)
+    unit = unit if unit == "%" else f" {unit}"
+    ranges = [f"{low:g}–{high:g}{unit}" for low, high in pairwise(edges)]
+    ranges = [f"under {edges[0]:g}{unit}", *ranges, f"{edges[-1]:g}{unit} or more"]
     colours = colormaps["viridis"](np.linspace(0, 1, len(ranges)))
     legend = [(words, to_hex(colour)) for words, colour in zip(ranges, colours, strict=True)]
     return _layer(name, note, legend, _binned(values, edges), (blank, _NOTHING))
@@ -90,7 +96,7 @@ def _depths(verdicts: Verdicts, point: NDArray[np.intp], is_unscored: pd.Series,
     if in_shares:
         note = f"Of the crack, as a share of the thickness. State the thickness to have it in {units.small}."
         name = "Relative depth" if layers else "Depth"
-        layers.append(_measure(name, note, 100 * given["depth_share"], "% of the thickness", "no depth"))
+        layers.append(_measure(name, note, 100 * given["depth_share"], "%", "no depth"))
     if (thickness := given["measured_thickness_m"] * units.small_per_m).notna().any():
         note = "Of sound concrete, from its echo. It is as right as the stated wave speed or thickness."
         layers.append(_measure("Thickness", note, thickness, units.small, "no thickness"))
@@ -114,6 +120,14 @@ def layers_of(verdicts: Verdicts, every_point: NDArray[np.intp], units: Units) -
     note = "Each test point colours the ground around it, halfway to its neighbours."
     kinds = [("sound", _SOUND), ("delaminated", DEFECT)]
     layers = [_layer("Verdict", note, kinds, is_defect), _probability(scanned, threshold)]
+    if "findings" in verdicts.summary:
+        was_defect = (scanned >= threshold).astype(float).where(scanned.notna())
+        layers.insert(1, _layer("Before findings", "The verdicts of the scan alone.", kinds, was_defect))
+    zones, which = zones_of(verdicts.hits, verdicts.summary)
+    if zones:
+        note = "Each zone's hits are compared with its own sound concrete."
+        legend = [(zone.label, zone.colour) for zone in zones]
+        layers.append(_layer("Zone", note, legend, at_points(which, every_point), ("not zoned", _NOTHING)))
     if verdicts.gives("grade"):
         worst = hits["grade"].map(dict(zip(_GRADES, range(4), strict=True))).groupby(point).max()
         note = "The grades follow common impact-echo practice, not a standard."

@@ -10,6 +10,7 @@ from plotly.offline import get_plotlyjs
 from deckwave.echo.export.report import answer, tables
 from deckwave.echo.export.report.evidence import SPAN_MS, gather
 from deckwave.echo.export.report.payload import packed, payload
+from deckwave.echo.export.report.revision import revision_tables
 from deckwave.echo.export.report.wording import as_sentence
 from deckwave.echo.repair.repairs import Repairs
 from deckwave.echo.verdicts.verdicts import Verdicts
@@ -49,6 +50,9 @@ def render(verdicts: Verdicts, repairs: Repairs, units: Units) -> str:
         quantities=tables.quantity_tables(repairs.quantities, units),
         has_undecided_ground=repairs.quantities["undecided_m2"].any(),
         patches=tables.patch_table(repairs.patches, units),
+        cores=tables.core_table(repairs.cores, units),
+        zones=tables.zone_table(hits, summary),
+        revision=revision_tables(verdicts, units),
         findings=tables.finding_table(hits, summary, units),
         again=tables.repeat_table(again, summary, units),
         references=tables.reference_table(summary, units),
@@ -56,7 +60,7 @@ def render(verdicts: Verdicts, repairs: Repairs, units: Units) -> str:
         has_map=summary["coordinates"] != "none",
         has_evidence=evidence is not None,
         highest_khz=evidence and int(evidence.waveforms.shape[1] / SPAN_MS / 2),
-        data=packed(payload(verdicts, units, repairs.patches, evidence)),
+        data=packed(payload(verdicts, units, repairs, evidence)),
         evidence=packed(evidence.waveforms.tobytes() + evidence.spectra.tobytes() if evidence else b""),
         policy=_policy(scripts),
         style=_asset("report.css"),

@@ -14,6 +14,8 @@ from deckwave.echo.export.maps import place_unit
 from deckwave.echo.export.report.evidence import BANDS_KHZ, LEAD_MS, NO_VALUE, SPAN_MS, Evidence
 from deckwave.echo.export.report.layers import layers_of
 from deckwave.echo.export.report.wording import FLAG_MEANINGS
+from deckwave.echo.export.zones import zones_of
+from deckwave.echo.repair.repairs import Repairs
 from deckwave.echo.survey.cells import Cells, cells_of, grid_angle
 from deckwave.echo.verdicts.verdicts import METHOD_NUMBERS, METHOD_WORDS, Verdicts
 from deckwave.units import Units
@@ -61,32 +63,36 @@ def _grid(cells: Cells, scale: float) -> dict[str, Any]:
 
 
 def _grids(
-    hits: pd.DataFrame, patches: pd.DataFrame, scale: float
+    hits: pd.DataFrame, repairs: Repairs, scale: float
 ) -> tuple[list[dict[str, Any]], NDArray[np.intp]]:
     """Return the grids that have places, and each hit's point, counted through all of them, or -1."""
     grids: list[dict[str, Any]] = []
     point, first = np.full(len(hits), -1, np.intp), 0
     cut: dict[tuple[str, str], list[object]] = {}
-    for patch in patches.itertuples():
-        outline = {"id": patch.id, "rings": _rings(patch.outline, scale)}
+    cores: dict[tuple[str, str], list[object]] = {}
+    for rank, core in enumerate(repairs.cores.itertuples(), 1):
+        place = {"rank": rank, "x": round(core.x_m * scale, 5), "y": round(core.y_m * scale, 5)}
+        cores.setdefault((core.deck, core.grid), []).append(place)
+    for patch in repairs.patches.itertuples():
+        outline = {"id": patch.id, "status": patch.status, "rings": _rings(patch.outline, scale)}
         cut.setdefault((patch.deck, patch.grid), []).append(outline)
     places_m = hits[["x_m", "y_m"]].to_numpy(float)
     for (deck, grid), rows in hits.groupby(["deck", "grid"], sort=False).indices.items():
         cells = cells_of(places_m[rows])
         if len(cells.centres_m):
             point[rows] = np.where(cells.point >= 0, first + cells.point, -1)
-            name, outlines = f"{deck}, grid {grid}", cut.get((deck, grid), [])
-            grids.append({"name": name, "first": first, "outlines": outlines, **_grid(cells, scale)})
+            work = {"outlines": cut.get((deck, grid), []), "cores": cores.get((deck, grid), [])}
+            grids.append({"name": f"{deck}, grid {grid}", "first": first, **work, **_grid(cells, scale)})
             first += len(cells.centres_m)
     return grids, point
 
 
-def payload(verdicts: Verdicts, units: Units, patches: pd.DataFrame, evidence: Evidence | None) -> bytes:
+def payload(verdicts: Verdicts, units: Units, repairs: Repairs, evidence: Evidence | None) -> bytes:
     """Return JSON, in the units that are shown."""
     carried = [name for name in (*METHOD_NUMBERS, *METHOD_WORDS) if not verdicts.gives(name)]
     hits, summary = verdicts.hits.drop(columns=carried, errors="ignore"), verdicts.summary
     unit, scale = place_unit(summary, units)
-    grids, point = _grids(hits, patches, scale)
+    grids, point = _grids(hits, repairs, scale)
     numbers = {"record": hits["record"].astype(int).tolist(), "point": point.tolist()}
     shown: dict[str, tuple[str, float, int]] = {
         "p_hit": ("p_hit", 1, 2),
@@ -118,13 +124,18 @@ def payload(verdicts: Verdicts, units: Units, patches: pd.DataFrame, evidence: E
             "references": [{"name": name, "db": _numbers(levels_db, 1)} for name, levels_db in spectra],
         }
     worded = (*_WORDS, *(_FINDING_WORDS if "findings" in summary else ()))
+    words = {name: _words(hits[name]) for name in worded if name in hits}
+    zones, which = zones_of(hits, summary)
+    if zones:
+        named = [f"{zone.name} ({zone.differs})" if zone.differs else zone.name for zone in zones]
+        words["zone"] = _words(pd.Series(which).map(dict(enumerate(named))))
     content = {
         "unit": unit,
         "smallUnit": units.small,
         "grids": grids,
         "layers": layers_of(verdicts, point, units) if grids else [],
         "numbers": numbers,
-        "words": {name: _words(hits[name]) for name in worded if name in hits},
+        "words": words,
         "flagMeanings": {flag.words[0]: meaning for flag, meaning in FLAG_MEANINGS.items()},
         "evidence": about,
     }

@@ -10,8 +10,10 @@ import plotly
 from deckwave.echo.export.maps import place_unit
 from deckwave.echo.export.report.layers import needs_another_hit
 from deckwave.echo.export.report.wording import NONE, between, depth_in_words, is_known, number, percent, size
+from deckwave.echo.export.zones import zones_of
 from deckwave.echo.flags import ANY_HIT_AGAIN, HIT_AGAIN, Flag
 from deckwave.echo.repair.areas import GRADES
+from deckwave.echo.repair.patches import SURE_CONFIDENCE
 from deckwave.echo.repair.quantities import element_states
 from deckwave.echo.verdicts.summary import ScanSummary
 from deckwave.errors import first_few
@@ -103,22 +105,59 @@ def patch_table(patches: pd.DataFrame, units: Units) -> Table | None:
         return None
     rows = patches.head(MOST_ROWS)
     columns = {"Patch": rows["id"], "Deck": rows["deck"], "Grid": rows["grid"]}
+    columns["Action"] = rows["status"]
+    columns["Confidence"] = _numbers(rows["confidence"])
     for heading, name in (("x", "x_m"), ("y", "y_m"), ("Length", "length_m"), ("Width", "width_m")):
         columns[f"{heading}, {units.length}"] = _numbers(rows[name], units.per_m)
     for heading, name in (("Delaminated", "defect_m2"), ("Saw-cut", "cut_m2")):
         columns[f"{heading}, {units.area}"] = _sizes(rows[name], units)
     if rows["cost"].notna().any():
         columns["Cost"] = _numbers(rows["cost"])
-    note = "Each cut is placed by its smallest x and y, and its length runs along x. "
-    if rows["defect_kind"].any():
-        columns["Kind"] = rows["defect_kind"]
-    if any(depths := [depth_in_words(patch, units) for patch in rows.itertuples()]):
+    note = (
+        "Each cut is placed by its smallest x and y, and its length runs along x. Confidence is the chance that "
+        f"it holds a delamination; under {SURE_CONFIDENCE}, confirm it by a core or a chain drag before cutting. "
+    )
+    depths = [f"{patch.defect_kind} {depth_in_words(patch, units)}".strip() for patch in rows.itertuples()]
+    if any(depths):
         columns["Depth"] = [depth or NONE for depth in depths]
         note += (
             "Where a quarter of a patch is deep, its depth is that part's; a range spans the whole patch. "
         )
-    words = ("Patch", "Deck", "Grid", "Kind")
+    words = ("Patch", "Deck", "Grid", "Action", "Depth")
     return Table(columns, words, note=note + _rest(patches, MOST_ROWS, "patches.csv"))
+
+
+def core_table(cores: pd.DataFrame, units: Units) -> Table | None:
+    if not len(cores):
+        return None
+    rows = cores.head(MOST_HITS)
+    columns = {
+        "Core": [str(rank + 1) for rank in range(len(rows))],
+        "Deck": rows["deck"],
+        "Grid": rows["grid"],
+    }
+    columns |= {f"{axis}, {units.length}": _numbers(rows[f"{axis}_m"], units.per_m) for axis in "xy"}
+    words = ("Core", "Deck", "Grid", "Why")
+    return Table(columns | {"Why": rows["reason"]}, words, note=_rest(cores, MOST_HITS, "cores.csv"))
+
+
+def zone_table(hits: pd.DataFrame, summary: ScanSummary) -> Table | None:
+    zones, which = zones_of(hits, summary)
+    if not zones:
+        return None
+    rows, verdicts = pd.DataFrame(zones), hits["verdict"].groupby(which)
+    note, rows = _rest(rows, MOST_ROWS, "summary.json"), rows.head(MOST_ROWS)
+    shares = verdicts.value_counts(normalize=True).unstack(fill_value=0).head(MOST_ROWS)
+    shares = shares.reindex(columns=["defect", "unscored"], fill_value=0)
+    columns = {
+        "Deck": rows["deck"],
+        "Zone": rows["name"],
+        "What sets it apart": rows["differs"].replace("", NONE),
+        "Hits": _numbers(verdicts.size().head(MOST_ROWS), decimals=0),
+        "Delaminated": list(map(percent, shares["defect"])),
+        "Unscored": list(map(percent, shares["unscored"])),
+    }
+    return Table(columns, ("Deck", "Zone", "What sets it apart"), note=note)
 
 
 def _hit_table(
@@ -170,19 +209,20 @@ def reference_table(summary: ScanSummary, units: Units) -> Table | None:
     entries = [{"deck": deck["deck"], **entry} for deck in decks for entry in deck.get("references", ())]
     if not entries:
         return None
-    names = ["deck", "source", "doubtful", "hits_scored", "sound_hits", "thickness_hz"]
+    names = ["deck", "zone", "source", "doubtful", "hits_scored", "sound_hits", "thickness_hz"]
     rows = pd.DataFrame(entries[:MOST_ROWS]).reindex(columns=[*names, "implied_wave_speed_m_s"])
     sources = {"survey": "this survey's own hits", "given": "a given reference", "physics": "no reference"}
     named, in_doubt = rows["source"].replace(sources), rows["doubtful"].eq(True)
     columns = {
         "Deck": rows["deck"],
+        **({"Zone": rows["zone"]} if (rows.groupby("deck")["zone"].nunique() > 1).any() else {}),
         "Compared with": named.mask(in_doubt, named + ", which may not be sound"),
         "Hits scored": _numbers(rows["hits_scored"], decimals=0),
         "Sound hits in it": _numbers(rows["sound_hits"], decimals=0),
         "Thickness frequency, kHz": _numbers(rows["thickness_hz"], 1e-3, 1),
         f"Wave speed from it, {units.length}/s": _numbers(rows["implied_wave_speed_m_s"], units.per_m, 0),
     }
-    return Table(columns, ("Deck", "Compared with"), "Sound references")
+    return Table(columns, ("Deck", "Zone", "Compared with"), "Sound references")
 
 
 def _setting(name: str, value: object, units: Units) -> tuple[str, str]:

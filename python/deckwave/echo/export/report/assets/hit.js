@@ -14,6 +14,7 @@ function describeHit(survey, hit, select) {
   const facts = {
     "Grid": `${word("deck")}, grid ${word("grid")}`,
     [`x, y (${survey.unit})`]: place && [place.grid.x, place.grid.y].map((values) => +values[place.index].toFixed(2)).join(", "),
+    "Zone": word("zone"),
     "Verdict": word("verdict"),
     "Overridden by a finding": word("finding") && `${word("finding")}${source}; the scan said ${word("scan_verdict")}`,
     "Probability of a defect": fixed("p_defect", 2) && fixed("p_defect", 2) + range,

@@ -40,7 +40,7 @@ async function start() {
   const candidates = map ? map.grid.x.map((_, index) => survey.hitAt(map.grid, index)) : [...Array(survey.count).keys()];
   const chance = (hit) => survey.number("p_defect", hit) ?? -1;
   await select(candidates.reduce((best, hit) => (chance(hit) > chance(best) ? hit : best)));
-  if (map) await drawGallery(survey, select);
+  if (map) await drawGalleries(survey, select);
   byId("status").hidden = true;
 }
 

@@ -4,6 +4,7 @@ const MAP_MARGIN = { l: 58, r: 12, t: 28, b: 44 };
 const MOST_PATCH_LABELS = 100;
 const LONGEST_SHEET = 4; // widths of the deck
 const MOST_SHEETS = 24; // for one grid
+const [ZONE, NOT_ZONED] = ["Zone", "not zoned"];
 
 function corners(grid, index) {
   const offsets = grid.corners[index];
@@ -72,17 +73,27 @@ function overridden(survey, grid) {
   return (grid.overridden ??= [...grid.x.keys()].filter(hasFinding));
 }
 
-function overlays(survey, grid, withCuts, layout) {
-  const rings = withCuts ? grid.outlines.flatMap((outline) => outline.rings) : [];
-  const [x, y] = [0, 1].map((side) => rings.flatMap((ring) => [...ring[side], null]));
+function overlays(survey, grid, { withCuts, withCores }, layout) {
+  const lines = (...statuses) => {
+    const rings = grid.outlines.flatMap(({ status, rings }) => (withCuts && statuses.includes(status) ? rings : []));
+    const [x, y] = [0, 1].map((side) => rings.flatMap((ring) => [...ring[side], null]));
+    return { x, y, mode: "lines" };
+  };
+  const cores = withCores ? grid.cores : [];
   const found = overridden(survey, grid);
   const width = layout.annotations.length ? 2 : 0.7;
   return [
-    { x, y, mode: "lines", line: { color: "white", width: 2 * width } },
-    { x, y, mode: "lines", line: { color: "black", width } },
+    { ...lines("cut", "confirm"), line: { color: "white", width: 2 * width } },
+    { ...lines("cut"), line: { color: "black", width } },
     {
       x: found.map((index) => grid.x[index]), y: found.map((index) => grid.y[index]), mode: "markers",
       marker: { symbol: "diamond", size: found.length > 500 ? 4 : 9, color: "white", line: { color: "black", width: 1.5 } },
+    },
+    { ...lines("confirm"), name: "confirm", line: { color: "black", width, dash: "5px,4px" } },
+    {
+      name: "cores", x: cores.map(({ x }) => x), y: cores.map(({ y }) => y), text: cores.map(({ rank }) => String(rank)),
+      mode: "markers+text", textposition: "middle right", textfont: { size: 11, color: "black", weight: 700, shadow: "auto" },
+      marker: { symbol: "triangle-up", size: 11, color: "#ffe94d", line: { color: "black", width: 1 } },
     },
   ].map((trace) => ({ ...trace, hoverinfo: "skip" }));
 }
@@ -119,17 +130,25 @@ function mapLayout(survey, grid, layer, { width, tallest, withCuts, view, box = 
   };
 }
 
-function fillLegend(list, survey, grids, layer, withCuts, ...more) {
+const entriesOn = (grid, layer) => layer.entries.slice(grid.first, grid.first + grid.x.length);
+
+function fillLegend(list, survey, grids, layer, { withCuts, withCores }, ...more) {
   const entry = (words, className, colour = "") => {
     const swatch = element("i", { className });
     swatch.style.backgroundColor = colour;
     return element("li", {}, swatch, words);
   };
   const marks = [["untested", "untested"], ...more];
-  if (withCuts && grids.some((grid) => grid.outlines.length)) marks.push(["saw cut", "cut"]);
+  const has = (status) => withCuts && grids.some((grid) => grid.outlines.some((outline) => outline.status === status));
+  if (has("cut")) marks.push(["saw cut", "cut"]);
+  if (has("confirm")) marks.push(["confirm before cutting", "confirm"]);
+  if (withCores && grids.some((grid) => grid.cores.length)) marks.push(["core here, lowest number first", "core"]);
   if (grids.some((grid) => overridden(survey, grid).length)) marks.push(["overridden by a finding", "finding"]);
+  // A scale is listed whole, but other decks' zones are not.
+  const used = layer.name === ZONE && new Set(grids.flatMap((grid) => entriesOn(grid, layer)));
+  const colours = layer.legend.filter((_, at) => !used || used.has(at));
   list.replaceChildren(
-    ...layer.legend.map(([words, colour]) => entry(words, "", colour)), ...marks.map((mark) => entry(...mark)));
+    ...colours.map(([words, colour]) => entry(words, "", colour)), ...marks.map((mark) => entry(...mark)));
 }
 
 const gridTitle = (grid) => grid.name + (grid.x.length === 1 ? " (one point, with no area)" : "");
@@ -142,7 +161,7 @@ class PlanMap {
     byId("grid").onchange = (event) => select(survey.hitAt(survey.grids[event.target.selectedIndex], 0));
     const choose = (layer) => this.redraw({ layer });
     byId("layers").append(...survey.layers.map((layer) => element("button", { onclick: () => choose(layer) }, layer.name)));
-    byId("cuts")?.addEventListener("change", () => this.redraw());
+    for (const id of ["cuts", "core-marks"]) byId(id)?.addEventListener("change", () => this.redraw());
     // The plain wheel is left to scroll the page.
     this.plot.addEventListener("wheel", (event) => event.ctrlKey || event.stopPropagation(), { capture: true, passive: true });
   }
@@ -155,25 +174,25 @@ class PlanMap {
 
   async redraw(changes) {
     const { survey, plot, grid, layer, place, view } = Object.assign(this, changes);
-    const withCuts = byId("cuts")?.checked;
+    const marks = { withCuts: byId("cuts")?.checked, withCores: byId("core-marks")?.checked };
     byId("grid").selectedIndex = survey.grids.indexOf(grid);
     [...byId("layers").children].forEach((button, at) => button.setAttribute("aria-pressed", survey.layers[at] === layer));
     byId("map-title").textContent = `${gridTitle(grid)}: ${layer.name.toLowerCase()}`;
     // The whole verdict map is printed with the other grids.
     byId("plan").classList.toggle("on-screen", layer === survey.layers[0] && !view);
     byId("layer-note").textContent = layer.note;
-    fillLegend(byId("legend"), survey, [grid], layer, withCuts, ["selected hit", "selected"]);
+    fillLegend(byId("legend"), survey, [grid], layer, marks, ["selected hit", "selected"]);
 
     const [x, y] = [grid.x, grid.y].map((values) => (place ? [values[place.index]] : []));
     const rings = [["white", 5], ["black", 2]].map(([color, width]) => (
       { x, y, mode: "markers", hoverinfo: "skip", marker: { size: 15, color: "rgba(0,0,0,0)", line: { color, width } } }));
-    const layout = mapLayout(survey, grid, layer, { width: plot.clientWidth, tallest: 460, withCuts, view });
+    const layout = mapLayout(survey, grid, layer, { width: plot.clientWidth, tallest: 460, ...marks, view });
     const home = { name: "home", title: "Show the whole grid", icon: Plotly.Icons.home, click: () => this.redraw({ view: null }) };
     this.config ??= {
       scrollZoom: true, doubleClick: false, displayModeBar: true, modeBarButtons: [["zoomIn2d", "zoomOut2d", home]],
     };
     const isNew = !plot.on;
-    const drawn = draw(plot, [...overlays(survey, grid, withCuts, layout), ...rings],
+    const drawn = draw(plot, [...overlays(survey, grid, marks, layout), ...rings],
       { ...layout, dragmode: "pan", clickanywhere: true }, this.config);
     if (isNew) this.listen();
     await drawn;
@@ -209,27 +228,38 @@ function sheetsOf(grid) {
 }
 
 // Fixed pictures of every grid, so that all of them print.
-async function drawGallery(survey, select) {
-  const { grids, layers: [verdicts] } = survey;
-  const sheets = grids.flatMap(sheetsOf);
+async function drawGalleries(survey, select) {
+  const { grids, layers } = survey;
   byId("sheets").classList.toggle("printed", grids.length === 1);
   byId("sheets").hidden = false;
-  byId("gallery").classList.toggle("few", sheets.length <= 4);
-  fillLegend(byId("sheet-legend"), survey, grids, verdicts, true);
+  const marks = { withCuts: true, withCores: true };
+  fillLegend(byId("sheet-legend"), survey, grids, layers[0], marks);
+  await drawGallery(byId("gallery"), survey, grids, layers[0], marks, select);
+
+  const zones = layers.find(({ name }) => name === ZONE);
+  if (!zones) return;
+  const zoned = grids.filter((grid) => entriesOn(grid, zones).some((at) => zones.legend[at][0] !== NOT_ZONED));
+  fillLegend(byId("zone-legend"), survey, zoned, zones, {});
+  await drawGallery(byId("zone-gallery"), survey, zoned, zones, {}, select);
+}
+
+async function drawGallery(gallery, survey, grids, layer, marks, select) {
+  const sheets = grids.flatMap(sheetsOf);
+  gallery.classList.toggle("few", sheets.length <= 4);
   const figures = sheets.map(({ grid, title }) => {
     const link = element("a", { href: "#plan", onclick: () => select(survey.hitAt(grid, 0)) }, title);
-    return byId("gallery").appendChild(element("figure", {}, element("figcaption", {}, link)));
+    return gallery.appendChild(element("figure", {}, element("figcaption", {}, link)));
   });
   for (const [at, { grid, box, title }] of sheets.entries()) {
     const [long, wide] = box.map(([low, high]) => high - low);
     const isWide = sheets.length === 1 || long > 2 * wide || grid.x.length > 2500;
     const size = isWide ? { width: 900, tallest: long > 2 * wide ? 330 : 520 } : { width: 360, tallest: 290 };
-    const layout = { ...baseLayout(), ...mapLayout(survey, grid, verdicts, { ...size, withCuts: true, box }) };
+    const layout = { ...baseLayout(), ...mapLayout(survey, grid, layer, { ...size, ...marks, box }) };
     layout.margin.t -= 12; // there are no buttons to make room for
     layout.height -= 12;
-    const src = await Plotly.toImage({ data: overlays(survey, grid, true, layout), layout },
+    const src = await Plotly.toImage({ data: overlays(survey, grid, marks, layout), layout },
       { format: "svg", width: layout.width, height: layout.height });
     figures[at].classList.toggle("wide", isWide);
-    figures[at].append(element("img", { src, alt: `Verdicts on ${title}` }));
+    figures[at].append(element("img", { src, alt: `${layer.name}s on ${title}` }));
   }
 }

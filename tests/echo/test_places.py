@@ -52,6 +52,11 @@ def test_headings_of_degrees(tmp_path, headings):
     assert set(headings) <= set(survey.hits)
 
 
+def test_a_units_row_of_degrees(tmp_path):
+    (tmp_path / "hits.csv").write_text("file,lat,lon\n,deg,deg\na.npy,0,0\nb.npy,0,0.00001\n")
+    assert dw.read_survey(tmp_path).hits["x_m"].tolist() == [0, 1.1132]  # 111.32 km a degree
+
+
 def test_a_deck_in_degrees_gives_the_answer_in_metres_and_lands_on_the_earth(tmp_path):
     path = dw.echo.simulate(tmp_path / "deck", hits=60, samples=2048)
     detector, hits = dw.echo.load(), dw.read_survey(path).hits

@@ -66,4 +66,4 @@ def east_and_north_m(places_deg: NDArray[Any], origins_deg: NDArray[Any]) -> NDA
     turn = np.radians(places_deg[:, 1] - origins_deg[:, 1])
     (out_m, up_m), (first_out_m, first_up_m) = map(from_axis_and_equator_m, (latitude, first))
     north_m = (up_m - first_up_m) * np.cos(first) - (out_m * np.cos(turn) - first_out_m) * np.sin(first)
-    return np.column_stack([out_m * np.sin(turn), north_m]).round(4) + 0.0  # never minus zero
+    return np.asarray(np.column_stack([out_m * np.sin(turn), north_m]).round(4) + 0.0)  # never minus zero

@@ -47,6 +47,7 @@ _LABELS = {
     "defect": r"defect(?:ive|ed)?|delam(?:inated|ination)?|unsound|bad",
     "": r"|na|nan|unknown|unlabell?ed",
 }
+_DEGREES = re.compile(r"(?:[(\[]?(?:°|deg|degrees)[)\]]? *){2}", re.IGNORECASE)
 _NUMERIC = re.compile(r"[-+.,;|\deE\s]*")
 
 _Floats = NDArray[np.float64]
@@ -161,7 +162,12 @@ def take_units_row(table: Table) -> None:
     quantities = [column for column, (name, _) in meanings.items() if name in _QUANTITIES]
     units = {column: unit for column in quantities if (unit := headings.key(cells[column]))}
     names_a_file = any(name == "file" and "." in cells[column] for column, (name, _) in meanings.items())
-    if names_a_file or not units or any(re.search(r"\d", unit) for unit in units.values()):
+    states_degrees = bool(_DEGREES.fullmatch(" ".join(cells).strip()))
+    if (
+        names_a_file
+        or not (units or states_degrees)
+        or any(re.search(r"\d", unit) for unit in units.values())
+    ):
         return
     for column, unit in units.items():
         (name, headed), heading = meanings[column], table.headings[column]

@@ -13,13 +13,12 @@ import shapely
 from scipy import ndimage
 
 import deckwave as dw
-from benchmarks import simulated_accuracy
+from benchmarks import interval_accuracy, simulated_accuracy
 from benchmarks.data import CREDITS, ECHO_DATA
 from benchmarks.physics_training import physics_learner
 from deckwave.echo.learning.labelled import measure_surveys
 from deckwave.echo.learning.learners import LEARNERS
 from deckwave.echo.verdicts.metrics import agreement
-from deckwave.echo.verdicts.summary import defect_interval
 from deckwave.progress import no_progress
 
 SURVEYS = {name: dw.read_survey(ECHO_DATA / name) for name in CREDITS}
@@ -99,23 +98,6 @@ def by_deck(title, models):
 
 def scored(hits):
     return hits[(hits["label"] != "") & (hits["verdict"] != "unscored")]
-
-
-def intervals(models, scans):
-    holds, widths = {"grids": [], "decks": []}, {"grids": [], "decks": []}
-    for deck, hits in scans.items():
-        for scope, rows in [
-            ("decks", scored(hits)),
-            *(("grids", rows) for _, rows in scored(hits).groupby("grid")),
-        ]:
-            low, high = defect_interval(rows, np.full(len(rows), 1 / len(rows)), models[deck].threshold)
-            holds[scope].append(low <= (rows["label"] == "defect").mean() <= high)
-            widths[scope].append(100 * (high - low))
-    for scope, held in holds.items():
-        print(
-            f"The 90% interval holds the true area on {sum(held)} of {len(held)} {scope}; "
-            f"mean width {np.mean(widths[scope]):.0f} points"
-        )
 
 
 def calibration(scans):
@@ -209,7 +191,7 @@ def main():
         models = held_out(method, lambda deck: [deck])
         scans = by_deck(method, models)
         if method in OURS:
-            intervals(models, scans)
+            interval_accuracy.report(models, scans)
             calibration(scans)
             patch_confidence(models)
             scanned_alone(models)

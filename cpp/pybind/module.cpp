@@ -7,6 +7,7 @@ namespace py = pybind11;
 
 namespace dkw {
 void bind_neighbours(py::module_& module);
+void bind_area_interval(py::module_& module);
 }
 
 PYBIND11_MODULE(_core, module) {
@@ -38,6 +39,7 @@ PYBIND11_MODULE(_core, module) {
   dkw::bind_engine(module);
   dkw::bind_stream(module);
   dkw::bind_neighbours(module);
+  dkw::bind_area_interval(module);
   dkw::bind_trend(module);
   dkw::bind_waves(module);
 }

@@ -118,6 +118,27 @@ class Pool:
         self, logits: ArrayLike, is_repeated: ArrayLike, weights: list[float], /
     ) -> NDArray[np.float64]: ...
 
+class ErrorModel:
+    sharpness: float
+    lean: float
+    deck_sd: float
+    part_sd: float
+    tile_sd: float
+    tile_m: float
+
+class Outlook:
+    @property
+    def lean(self) -> float: ...
+    @property
+    def deck_sd(self) -> float: ...
+
+class AreaInterval:
+    def __init__(self, threshold: float, model: ErrorModel, /) -> None: ...
+    def add(self, points: ArrayLike, /) -> None: ...
+    def outlook(self) -> Outlook: ...
+    def bounds(self, outlook: Outlook, /) -> tuple[float, float]: ...
+    def shift_logit(self) -> float: ...
+
 class Stream:
     def __init__(
         self,

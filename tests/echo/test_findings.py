@@ -31,6 +31,10 @@ def test_findings_override_points_and_mark_the_scan(tmp_path):
         "both_sound": 0,
         "missed_defects": 1,
         "false_alarms": 1,
+        "before": {"defect_fraction": 2 / 7, "defect_area_m2": 0.5},
+        "decks": [
+            {"deck": scan.hits["deck"][0], "threshold": pytest.approx(0.5, abs=0.01), "depth_factor": 1}
+        ],
     }
     assert (scan.summary["defect_area_m2"], result.summary["defect_area_m2"], result.summary["unscored"]) == (
         0.5,

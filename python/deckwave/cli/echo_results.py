@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from deckwave.units import UNITS, Units
 if TYPE_CHECKING:
     import pandas as pd
 
-    from deckwave.echo.verdicts.summary import DeckSummary, ScanSummary
+    from deckwave.echo.verdicts.summary import DeckSummary, FindingsSummary, ScanSummary
     from deckwave.echo.verdicts.verdicts import Verdicts
 
 
@@ -56,6 +57,17 @@ def _repair_line(summary: ScanSummary, undecided_m2: float, units: Units) -> str
     return f"{line}; {rest} more" if undecided_m2 else line
 
 
+def _recalibration_lines(findings: FindingsSummary, threshold: float, units: Units) -> Iterator[str]:
+    for deck in findings.get("decks", ()):
+        if deck["threshold"] != threshold:
+            yield f"{deck['deck']}: the threshold moves from {threshold:.2f} to {deck['threshold']:.2f}"
+        if deck["depth_factor"] != 1:
+            yield f"{deck['deck']}: depths are multiplied by {deck['depth_factor']:.2f}"
+    if (before := findings.get("before")) and "defect_area_interval_m2" in before:
+        low_m2, high_m2 = before["defect_area_interval_m2"]
+        yield f"without findings, the 90% interval was {low_m2 * units.per_m2:.2f} to {_area(high_m2, units)}"
+
+
 def _show(scan: Verdicts) -> None:
     from deckwave.echo.verdicts.undecided import left_open
 
@@ -73,6 +85,8 @@ def _show(scan: Verdicts) -> None:
             f"Findings override {findings['points']:,} points; "
             f"the scan agreed at {findings['agreed']:,} of {findings['matched']:,}"
         )
+        for line in _recalibration_lines(findings, scan.threshold, units):
+            print(f"  {line}")
     if len(unusable := scan.hits[(scan.hits["verdict"] == "unscored") & ~left_open(scan.hits)]):
         reasons = unusable["flags"].value_counts()
         print(f"{len(unusable):,} unscored: " + ", ".join(f"{n} {why}" for why, n in reasons.items()))

@@ -140,7 +140,7 @@ class Scan(Verdicts):
         >>> len(scan.cores())
         12
         """
-        return suggest_cores(grids_of(self))
+        return suggest_cores(grids_of(self), self.threshold)
 
     def revised(
         self,
@@ -151,8 +151,8 @@ class Scan(Verdicts):
     ) -> Scan:
         """Return the scan with what the engineer knows.
 
-        That is a table of `findings` from cores or a chain drag, which override their test points; the
-        kind of `overlay`; and the `date` of the survey.
+        That is a table of `findings` from cores or a chain drag, which override their test points and move
+        their deck's threshold, depths and interval; the kind of `overlay`; and the `date` of the survey.
 
         >>> scan = dw.echo.load().scan(dw.echo.simulate("deck", hits=24, samples=2048))
         >>> _ = Path("cores.csv").write_text("x_m,y_m,finding\\n0,0,defect\\n")

@@ -36,7 +36,7 @@ FILES = ("hits.csv", SUMMARY, "map.png", "report.html", *_REPAIR_FILES)
 FORMAT = ResultFormat("echo scan", SCAN_FORMAT_VERSION, FILES, working=(".watch.sqlite*",))
 
 _NUMBERS = {"record", "x_m", "y_m", "sample_rate_hz", "thickness_m", "wave_speed_m_s"}
-_NUMBERS |= {"p_hit", "p_defect", "peak_hz", "scan_p_defect"}
+_NUMBERS |= {"p_hit", "p_defect", "peak_hz", "scan_p_defect", "finding_weight"}
 
 
 def holds_a_scan(folder: Path) -> bool:

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from deckwave.echo.verdicts.neighbours import Neighbourhoods
 from deckwave.echo.verdicts.odds import any_of
+from deckwave.echo.verdicts.verdicts import DEEP_SHARE
 
 DEPTH_STEP = 0.05
 DEPTH_SHARES = DEPTH_STEP * np.arange(1, 17)  # of the deck's thickness
-DEEP_SHARE = 0.375
 IS_DEEP = DEPTH_SHARES > DEEP_SHARE
 RANGE = (0.5, 0.05, 0.95)
 # A neighbour may lie over another crack, and shares the instrument's errors, so it counts for little.

@@ -1,6 +1,7 @@
 """Each grid's cells with their verdicts, as numbers and as shapes."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ import shapely
 from numpy.typing import NDArray
 
 from deckwave.echo.survey.cells import Cells, grid_angle, placed_grids, turned_axes
+from deckwave.echo.verdicts.interval import at_points, evidence_of
 from deckwave.echo.verdicts.undecided import ground_of
 from deckwave.echo.verdicts.verdicts import DEPTHS, Verdicts
 
@@ -21,12 +23,14 @@ PRECISION_M = 1e-6
 @dataclass(frozen=True)
 class Grid:
     """`points` has a row for each cell: its probabilities, `area_m2`, `verdict`, `span` and whether it is
-    `undecided`; and of the hits that share its verdict, the worst `grade` and `defect_kind` and median depths."""
+    `undecided`; and of the hits that share its verdict, the worst `grade` and `defect_kind` and median depths.
+    `evidence` has what the interval needs of each."""
 
     deck: str
     name: str
     cells: Cells
     points: pd.DataFrame
+    evidence: pd.DataFrame
 
     def shape(self, *verdicts: str) -> shapely.Geometry:
         """The union of the cells that have one of these verdicts."""
@@ -78,6 +82,7 @@ def grids_of(verdicts: Verdicts) -> list[Grid]:
         return []
     hits, grids = verdicts.hits.reset_index(drop=True), []
     given = verdicts.from_method().reset_index(drop=True)
+    evidence = evidence_of(hits, in_metres=True)
     span_column = next((name for name in hits if name.strip().lower() == "span"), None)
     for deck, name, rows in placed_grids(hits):
         cells, points = ground_of(rows)
@@ -92,8 +97,16 @@ def grids_of(verdicts: Verdicts) -> list[Grid]:
             defect_kind=_worst(agreeing["defect_kind"], cells.point, ("shallow", "deep")),
             span=rows[span_column].str.strip().groupby(cells.point).first() if span_column else "",
         )
-        grids.append(Grid(deck, name, cells, points))
+        its_evidence = at_points(evidence.loc[rows.index], cells, p_defect >= threshold)
+        grids.append(Grid(deck, name, cells, points, its_evidence))
     return grids
+
+
+def by_deck(grids: Sequence[Grid]) -> dict[str, list[Grid]]:
+    decks: dict[str, list[Grid]] = {}
+    for grid in grids:
+        decks.setdefault(grid.deck, []).append(grid)
+    return decks
 
 
 def polygons_of(shape: shapely.Geometry) -> list[shapely.Polygon]:

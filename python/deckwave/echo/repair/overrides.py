@@ -3,15 +3,21 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 import shapely
 
+from deckwave.echo.repair.recalibration import (
+    finding_weights,
+    move_depths,
+    move_probabilities,
+    recalibrations,
+)
 from deckwave.echo.survey.cells import cells_of
 from deckwave.echo.survey.findings import read_findings
-from deckwave.echo.verdicts.summary import FindingsSummary, recounted
+from deckwave.echo.verdicts.summary import Before, FindingsSummary, Recalibration, recounted
 from deckwave.echo.verdicts.verdicts import DEPTHS, Verdicts
 from deckwave.errors import InputError
 from deckwave.io.files import naming
@@ -78,7 +84,10 @@ def _by_point(places: _Places, findings: pd.DataFrame) -> tuple[dict[int, Any], 
         if not len(points := places.points(finding)):
             outside.append(finding.line)
         for point in points:
-            if said.setdefault(point, finding).label != finding.label:
+            earlier = said.setdefault(point, finding)
+            # A drag is listed as the ground that it covered, and then the delaminations within that.
+            is_outline = earlier.label == "sound" and not np.isnan(earlier.x2_m + finding.x2_m)
+            if earlier.label != finding.label and not is_outline:
                 conflicts.append((said[point].line, finding.line))
             said[point] = finding
     if outside:
@@ -93,35 +102,67 @@ def _by_point(places: _Places, findings: pd.DataFrame) -> tuple[dict[int, Any], 
     return said, notices
 
 
+def _at_hits(said: dict[int, Any], findings: pd.DataFrame, point: pd.Series) -> pd.DataFrame:
+    """Return each hit's `point`, and the columns of its finding, which are blank if it has none."""
+    by_point = findings.loc[[finding.Index for finding in said.values()]].set_axis(list(said))
+    rows = by_point.reindex(point).set_axis(point.index)
+    words = {name: rows[name].fillna("").astype(str) for name in ("label", "source")}
+    return rows.assign(point=point, is_drag=rows["is_drag"].eq(True), **words)
+
+
+def _check_depths(said: pd.DataFrame, thickness_m: pd.Series) -> None:
+    if len(lines := said["line"][said["depth_m"] > thickness_m]):
+        raise InputError(
+            f"line {lines.min():.0f}: its depth is more than the deck's thickness; check its unit"
+        )
+
+
+def _revised(
+    verdicts: Verdicts, said: pd.DataFrame, weights: pd.Series
+) -> tuple[pd.DataFrame, list[Recalibration]]:
+    hits, label = verdicts.hits, said["label"]
+    added = {"finding": label, "finding_source": said["source"], "finding_weight": weights}
+    added |= {"scan_verdict": hits["verdict"], "scan_p_defect": hits["p_defect"]}
+    revised = hits.rename(columns={name: f"survey_{name}" for name in added}).assign(**added)
+    changed = label != ""
+    decks = recalibrations(verdicts, revised, said)
+    move_probabilities(verdicts, revised, decks)
+    revised["verdict"] = label.where(changed, revised["verdict"])
+    for name in hits.select_dtypes("float").columns.intersection(["p_defect", "p_low", "p_high"]):
+        revised.loc[changed, name] = (label[changed] == "defect").astype(float)
+
+    overruled = revised["verdict"] != hits["verdict"]
+    grade = np.select([revised["verdict"] == "defect", changed], ["poor", "good"], "fair")
+    in_place = dict.fromkeys([*DEPTHS, "measured_thickness_m"], np.nan) | {"mode": "", "defect_kind": ""}
+    for name, value in (in_place | {"grade": grade}).items():
+        if verdicts.gives(name):
+            revised[name] = revised[name].mask(overruled, value)
+    move_depths(verdicts, revised, decks, said["depth_m"])
+    return revised, decks
+
+
 def override(verdicts: AnyVerdicts, path: Path) -> AnyVerdicts:
-    """Return the verdicts with a table's findings in their place. The summary says how well the two agreed."""
+    """Return the verdicts with a table's findings in their place, and the rest of each deck recalibrated by them.
+
+    The summary says how well the scan and the findings agreed, and what moved.
+    """
     hits, findings = verdicts.hits, read_findings(path)
     with naming(path):
         if "scan_verdict" in hits:
             raise InputError("this scan has findings already; put them all in one table")
         places = _Places(hits, verdicts.summary["coordinates"] == "metres")
         said, notices = _by_point(places, findings)
-    point = pd.Series(places.point, hits.index)
-    label = point.map({at: finding.label for at, finding in said.items()}).fillna("").astype(str)
-    source = point.map({at: finding.source for at, finding in said.items()}).fillna("").astype(str)
-    changed = label != ""
+        point = pd.Series(places.point, hits.index)
+        at_hits = _at_hits(said, findings, point)
+        _check_depths(at_hits, hits["thickness_m"])
+    weights, about_drags = finding_weights(verdicts, at_hits)
+    revised, decks = _revised(verdicts, at_hits, weights)
 
-    added = {"finding": label, "finding_source": source}
-    added |= {"scan_verdict": hits["verdict"], "scan_p_defect": hits["p_defect"]}
-    revised = hits.rename(columns={name: f"survey_{name}" for name in added}).assign(**added)
-    revised["verdict"] = label.where(changed, hits["verdict"])
-    for name in hits.select_dtypes("float").columns.intersection(["p_defect", "p_low", "p_high"]):
-        revised.loc[changed, name] = (label[changed] == "defect").astype(float)
-    overruled = changed & (label != hits["verdict"])
-    in_place = dict.fromkeys([*DEPTHS, "measured_thickness_m"], np.nan) | {"mode": "", "defect_kind": ""}
-    for name, value in (in_place | {"grade": label.map({"sound": "good", "defect": "poor"})}).items():
-        if verdicts.gives(name):
-            revised[name] = revised[name].mask(overruled, value)
-
+    changed, before = at_hits["label"] != "", verdicts.totals
     called_defect = hits["p_defect"][changed].groupby(point).mean().dropna() >= verdicts.threshold
     outcomes = Counter((said[at].label, called) for at, called in called_defect.items())
     summary = recounted(revised, verdicts.summary)
-    summary["warnings"] = [*summary["warnings"], *(notice.about(path) for notice in notices)]
+    summary["warnings"] = [*summary["warnings"], *(notice.about(path) for notice in about_drags + notices)]
     summary["findings"] = FindingsSummary(
         count=len(findings),
         points=len(said),
@@ -131,5 +172,7 @@ def override(verdicts: AnyVerdicts, path: Path) -> AnyVerdicts:
         both_sound=outcomes["sound", False],
         missed_defects=outcomes["defect", False],
         false_alarms=outcomes["sound", True],
+        before=cast(Before, {key: value for key, value in before.items() if key in Before.__annotations__}),
+        decks=decks,
     )
     return replace(verdicts, hits=revised, summary=summary)

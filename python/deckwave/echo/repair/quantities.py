@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from deckwave.echo.repair.areas import GRADES, Grid
-from deckwave.echo.verdicts.summary import defect_interval
+from deckwave.echo.repair.areas import GRADES, Grid, by_deck
+from deckwave.echo.verdicts.interval import DeckInterval
 from deckwave.units import UNITS
 
 _DEFECT = ("defect", "defect_low", "defect_high")
@@ -14,8 +15,11 @@ _KINDS = ("whole", "scored", *_DEFECT, "sound", "unscored", "untested", *GRADES,
 AREA_COLUMNS = [f"{kind}_m2" for kind in _KINDS]
 
 
-def _areas(points: pd.DataFrame, extent_m2: float, threshold: float) -> list[float]:
-    """Return the AREA_COLUMNS of these points."""
+def _areas(
+    deck: pd.DataFrame, rows: NDArray[np.intp] | None, extent_m2: float, interval: DeckInterval | None
+) -> list[float]:
+    """Return the AREA_COLUMNS of these rows of a deck's points, or of them all."""
+    points = deck if rows is None else deck.iloc[rows]
     by_verdict = points.groupby("verdict")["area_m2"].sum()
     scored = points[points["verdict"] != "unscored"]
     by_grade = scored.groupby("grade")["area_m2"].sum()
@@ -24,10 +28,7 @@ def _areas(points: pd.DataFrame, extent_m2: float, threshold: float) -> list[flo
     areas["whole"], areas["scored"] = max(extent_m2, by_verdict.sum()), scored["area_m2"].sum()
     areas["untested"] = areas["whole"] - by_verdict.sum()
     areas["undecided"] = points["area_m2"][points["undecided"]].sum()
-    areas["defect_low"] = areas["defect_high"] = np.nan
-    if "p_low" in points:
-        sizes = points["area_m2"].to_numpy()
-        areas["defect_low"], areas["defect_high"] = defect_interval(points, sizes, threshold)
+    areas["defect_low"], areas["defect_high"] = interval.bounds(rows) if interval else (np.nan, np.nan)
     return [areas[kind] for kind in _KINDS]
 
 
@@ -42,20 +43,22 @@ def _untested_m2(grid: Grid, span: str) -> float:
 def tabulate(grids: Sequence[Grid], threshold: float) -> pd.DataFrame:
     """Return a row for everything, then for each deck, its grids, and its spans if it has any."""
     rows, of_decks = [], []
-    decks: dict[str, list[Grid]] = {}
-    for grid in grids:
-        decks.setdefault(grid.deck, []).append(grid)
-    for deck, members in decks.items():
-        points = pd.concat([grid.points for grid in members])
-        extents_m2 = [grid.extent().area for grid in members]
-        of_decks.append(_areas(points, sum(extents_m2), threshold))
+    for deck, members in by_deck(grids).items():
+        points = pd.concat([grid.points.assign(grid=grid.name) for grid in members])
+        evidence = pd.concat([grid.evidence for grid in members])
+        interval = DeckInterval(evidence, threshold) if "p_low" in points else None
+        extents_m2, in_grids = [grid.extent().area for grid in members], points.groupby("grid").indices
+        of_decks.append(_areas(points, None, sum(extents_m2), interval))
         rows.append(["deck", deck, "", "", *of_decks[-1]])
         for grid, extent_m2 in zip(members, extents_m2, strict=True):
-            rows.append(["grid", deck, grid.name, "", *_areas(grid.points, extent_m2, threshold)])
+            rows.append(
+                ["grid", deck, grid.name, "", *_areas(points, in_grids[grid.name], extent_m2, interval)]
+            )
         if (points["span"] != "").any():
-            for span, in_span in points.groupby("span", sort=False):
-                extent_m2 = in_span["area_m2"].sum() + sum(_untested_m2(grid, span) for grid in members)
-                rows.append(["span", deck, "", span, *_areas(in_span, extent_m2, threshold)])
+            for span, in_span in points.groupby("span", sort=False).indices.items():
+                untested_m2 = sum(_untested_m2(grid, span) for grid in members)
+                extent_m2 = points["area_m2"].iloc[in_span].sum() + untested_m2
+                rows.append(["span", deck, "", span, *_areas(points, in_span, extent_m2, interval)])
     if rows:
         rows.insert(0, ["all", "", "", "", *np.sum(of_decks, axis=0)])
     table = pd.DataFrame(rows, columns=["scope", "deck", "grid", "span", *AREA_COLUMNS])

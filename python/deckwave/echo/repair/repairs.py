@@ -40,5 +40,9 @@ def repairs_of(verdicts: Verdicts, plan: RepairPlan | None = None) -> Repairs:
     if not plan.origin_deg and verdicts.survey and verdicts.survey.origin_deg:
         plan = replace(plan, origin_deg=verdicts.survey.origin_deg, bearing_deg=90.0)  # x runs east
     return Repairs(
-        grids, tabulate(grids, verdicts.threshold), cut_patches(grids, plan), plan, suggest_cores(grids)
+        grids,
+        tabulate(grids, verdicts.threshold),
+        cut_patches(grids, plan),
+        plan,
+        suggest_cores(grids, verdicts.threshold),
     )

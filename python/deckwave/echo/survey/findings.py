@@ -18,24 +18,30 @@ _OWN_HEADINGS = {
 }
 _CORNER = re.compile(r"([xy])(1|2|start|end|min|max|from|to)(.*)")
 _EXTENT = re.compile(r"[xy](?:m|ft|in|cm|mm)\d?|(?:length|width|size|radius|diameter)(?:m|ft)")
-_PLACES = ("x_m", "y_m", "x2_m", "y2_m", "record")
+_DEPTH = re.compile(r"(?:cored?|crack|defect|delam(?:ination)?)?depth(.+)")
+_DRAG = r"drag|chain|sounding|hammer"
+_NUMBERS = ("x_m", "y_m", "x2_m", "y2_m", "record", "depth_m")
+_DEEPEST_M = 2.0
 _NEEDED = "needs a 'finding' column, and either 'x_m' and 'y_m' or 'file'"
 
 
 def read_findings(path: Path) -> pd.DataFrame:
-    """Return `line, label, source, deck, grid, file, x_m, y_m, x2_m, y2_m, record`, with "" or NaN if absent."""
+    """Return `line, label, source, deck, grid, file, x_m, y_m, x2_m, y2_m, record, depth_m, is_drag`.
+
+    What is absent is "" or NaN. A finding is a drag's if it is a rectangle, or if its source says so.
+    """
     with files.naming(path):
         table = read_table(path, lambda cells: len({found.name for found in map(_meaning, cells) if found}))
         if table is None:
             raise InputError(_NEEDED)
         take_units_row(table)
         columns, factors = _match_headings(table)
-        numbers = table.numbers(columns[name] for name in _PLACES if name in columns)
+        numbers = table.numbers(columns[name] for name in _NUMBERS if name in columns)
         labels = read_labels(table, columns["label"], "is not a known finding; write sound or defect")
         findings = pd.DataFrame({"line": list(table.lines), "label": labels})
         for name in ("source", "deck", "grid", "file"):
             findings[name] = list(map(str.strip, table.columns[columns[name]])) if name in columns else ""
-        for name in _PLACES:
+        for name in _NUMBERS:
             findings[name] = numbers[columns[name]] * factors[name] if name in columns else np.nan
         findings = findings[findings["label"] != ""]
         if findings.empty:
@@ -44,7 +50,13 @@ def read_findings(path: Path) -> pd.DataFrame:
         if (faulty := unplaced | (findings["x2_m"].isna() != findings["y2_m"].isna())).any():
             line = findings["line"][faulty].iloc[0]
             raise InputError(f"line {line}: lacks a coordinate; give both x and y")
-        return findings
+        depth_m = findings["depth_m"].where(findings["label"] == "defect")
+        if len(lines := findings["line"][(depth_m <= 0) | (depth_m > _DEEPEST_M)]):
+            raise InputError(
+                f"line {lines.iloc[0]}: a depth must be over 0, and {_DEEPEST_M:g} m at most; check its unit"
+            )
+        is_drag = findings["x2_m"].notna() | findings["source"].str.contains(_DRAG, case=False)
+        return findings.assign(depth_m=depth_m, is_drag=is_drag)
 
 
 def _meaning(heading: str) -> Meaning | None:
@@ -57,6 +69,8 @@ def _meaning(heading: str) -> Meaning | None:
         plain = heading_meaning(axis + unit)
         name = f"{axis}2_m" if end in ("2", "end", "max", "to") else f"{axis}_m"
         return Meaning(name, plain.to_si if plain else None)
+    if (depth := _DEPTH.fullmatch(key)) and (length := heading_meaning("x" + depth[1])) and length.to_si:
+        return Meaning("depth_m", length.to_si)
     return heading_meaning(heading)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 import deckwave
 from deckwave.echo.survey.survey import Survey
+from deckwave.echo.verdicts.interval import DeckInterval, at_points, evidence_of
 from deckwave.echo.verdicts.metrics import Agreement, agreement
 from deckwave.echo.verdicts.spot_checks import spot_check_notices
 from deckwave.echo.verdicts.undecided import ground_of, left_open
@@ -70,8 +71,28 @@ class DeckSummary(Totals):
     references: NotRequired[list[ReferenceSummary]]
 
 
+class Before(TypedDict):
+    """The scan's own totals, before any finding."""
+
+    defect_fraction: float
+    defect_fraction_interval: NotRequired[list[float]]
+    defect_area_m2: NotRequired[float]
+    defect_area_interval_m2: NotRequired[list[float]]
+
+
+class Recalibration(TypedDict):
+    """A hit is now a defect from the scan's own probability `threshold`, and depths are `depth_factor` times its."""
+
+    deck: str
+    threshold: float
+    depth_factor: float
+
+
 class FindingsSummary(TypedDict):
-    """Of `count` findings, which cover `points` test points, `matched` points had been scored."""
+    """Of `count` findings, which cover `points` test points, `matched` points had been scored.
+
+    A scan from 0.1 has no `before` and no `decks`.
+    """
 
     count: int
     points: int
@@ -81,6 +102,8 @@ class FindingsSummary(TypedDict):
     both_sound: int
     missed_defects: int
     false_alarms: int
+    before: NotRequired[Before]
+    decks: NotRequired[list[Recalibration]]
 
 
 class Settings(TypedDict, total=False):
@@ -137,40 +160,19 @@ def method_columns(summary: ScanSummary) -> list[str]:
     )
 
 
-def defect_interval(rows: pd.DataFrame, sizes: NDArray[Any], threshold: float) -> list[float]:
-    """Return a 90% interval for the total size of the defective rows.
-
-    It spans the error of the reference, which moves every probability together, and the chance in few hits.
-    An unscored row counts as sound at its low end, and as a defect at its high end.
-    """
-    is_scored = rows["p_defect"].notna().to_numpy()
-    unscored, rows, sizes = sizes[~is_scored].sum(), rows[is_scored], sizes[is_scored]
-    p_defect = rows["p_defect"].to_numpy()
-    expected, called = sizes @ p_defect, sizes @ (p_defect >= threshold)
-    chance = 1.645 * np.sqrt(sizes**2 @ (p_defect * (1 - p_defect)))
-    # With nothing called, there may be nothing: the floor of the probabilities is noise in the labels.
-    low = min(sizes @ rows["p_low"].to_numpy(), expected - chance, called)
-    high = max(sizes @ rows["p_high"].to_numpy(), expected + chance, called)
-    return [round(max(low, 0.0), 6), round(min(high, sizes.sum()) + unscored, 6)]
-
-
-def _counts(hits: pd.DataFrame, threshold: float, has_interval: bool) -> Totals:
-    """Points and areas are left for the caller to add."""
+def _counts(hits: pd.DataFrame, interval_hits: Sequence[float] | None) -> Totals:
+    """`interval_hits` bounds the number of defective hits. Points and areas are left for the caller to add."""
     scored = hits[hits["verdict"] != "unscored"]
     totals = Totals(
         hits=len(hits),
         unscored=len(hits) - len(scored),
         undecided=int(left_open(hits).sum()),
         defect_fraction=float((scored["verdict"] == "defect").mean()),
-        defect_fraction_interval=[],  # keeps its place among the keys
+        defect_fraction_interval=[round(bound / len(hits), 6) for bound in interval_hits or ()],
         points=0,
         repeat_hits=0,
     )
-    if has_interval:
-        totals["defect_fraction_interval"] = defect_interval(
-            hits, np.full(len(hits), 1 / len(hits)), threshold
-        )
-    else:
+    if not interval_hits:
         del totals["defect_fraction_interval"]
     return totals
 
@@ -190,8 +192,10 @@ def _mixed_grids(hits: pd.DataFrame, point: NDArray[Any]) -> str:
 def _deck(
     name: str, hits: pd.DataFrame, threshold: float, in_metres: bool, has_interval: bool
 ) -> tuple[DeckSummary, list[Notice]]:
+    evidence = evidence_of(hits, in_metres)
+    interval_hits = DeckInterval(evidence, threshold).bounds() if has_interval else None
     # Where keys are unpacked, mypy asks for the optional ones too.
-    deck: DeckSummary = {"deck": name, **_counts(hits, threshold, has_interval)}  # type: ignore[typeddict-item]
+    deck: DeckSummary = {"deck": name, **_counts(hits, interval_hits)}  # type: ignore[typeddict-item]
     spot_checks, measured, notices = {}, [], []
     for grid, rows in hits.groupby("grid", sort=False):
         cells, points = ground_of(rows)
@@ -199,7 +203,8 @@ def _deck(
         deck["repeat_hits"] += int(np.sum(cells.point >= 0)) - len(points)
         if len(points) and cells.spot_check:
             spot_checks[grid] = cells.spot_check
-        measured.append(points.dropna(subset="area_m2"))
+        its_evidence = at_points(evidence.loc[rows.index], cells, points["p_defect"] >= threshold)
+        measured.append(points.join(its_evidence).dropna(subset="area_m2"))
         if sign := _mixed_grids(rows, cells.point):
             sentence = (
                 f"most points of grid {grid} hold several hits, and {sign}; they are averaged as repeats, "
@@ -213,7 +218,7 @@ def _deck(
         defect_m2 = round(areas_m2[p_defect >= threshold].sum(), 6)
         deck["defect_area_m2"] = defect_m2 if p_defect.notna().any() else np.nan
         if has_interval:
-            deck["defect_area_interval_m2"] = defect_interval(tested, areas_m2, threshold)
+            deck["defect_area_interval_m2"] = DeckInterval(tested, threshold).bounds()
         deck["undecided_area_m2"] = round(areas_m2[tested["undecided"]].sum(), 6)
     if in_metres:
         notices += spot_check_notices(name, spot_checks, has_area=len(tested) > 0)
@@ -224,11 +229,13 @@ def _totals(
     hits: pd.DataFrame, threshold: float, in_metres: bool, has_interval: bool
 ) -> tuple[Totals, list[DeckSummary], list[Notice]]:
     decks, notices = [], []
-    for name, rows in hits.groupby("deck", sort=False):
+    for name, rows in hits.reset_index(drop=True).groupby("deck", sort=False):
         deck, its_notices = _deck(name, rows, threshold, in_metres, has_interval)
         decks.append(deck)
         notices += its_notices
-    totals = _counts(hits, threshold, has_interval)
+    # Decks of one survey may share an error, so their ends are added.
+    ends = [np.multiply(deck.get("defect_fraction_interval", []), deck["hits"]) for deck in decks]
+    totals = _counts(hits, np.sum(ends, axis=0).tolist())
     for key in (
         "points",
         "repeat_hits",

@@ -13,6 +13,7 @@ from deckwave.echo.verdicts.summary import ScanSummary, method_columns, recounte
 DEPTHS = ["depth_m", "depth_low_m", "depth_high_m", "depth_share", "depth_low_share", "depth_high_share"]
 METHOD_NUMBERS = ["p_low", "p_high", "thickness_hz", "measured_thickness_m", *DEPTHS]
 METHOD_WORDS = ["mode", "grade", "defect_kind"]
+DEEP_SHARE = 0.375  # of the thickness; a crack further down is `deep`
 
 
 @dataclass(frozen=True)

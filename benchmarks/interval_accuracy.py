@@ -12,7 +12,7 @@ from deckwave import _core
 from deckwave.echo.verdicts.interval import DeckInterval, evidence_of
 from deckwave.echo.verdicts.summary import recounted
 
-CANDIDATES = list(product((1.25, 1.5, 1.75, 2.0), (0.0, -0.25, -0.5), (0.5, 0.7, 0.9), (0.7, 1.0)))
+CANDIDATES = list(product((1.25, 1.5, 1.75, 2.0), (0.0, -0.25, -0.5), (0.5, 0.65, 0.8), (0.7, 1.0)))
 RANDOM_DRAWS = 10
 
 

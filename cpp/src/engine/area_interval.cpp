@@ -20,7 +20,7 @@ constexpr std::size_t kUnplacedInTile = 9;
 // Real damage gives some sure calls. With fewer than usual, the doubtful ones are mostly sound concrete's
 // scatter.
 constexpr double kSureMargin = 1.5, kUsualSureShare = 0.1, kLeanPerLogShare = 0.8, kUsualPoints = 10;
-constexpr double kDoubtfulShare = 1.0 / 3, kDoubtfulSpread = 1.3;
+constexpr double kDoubtfulShare = 1.0 / 3, kDoubtfulSpread = 1.75;
 // However sure the scan, this much of its sound ground may hide a silent defect, and of its calls be false.
 constexpr double kSilentShare = 0.02, kFalseShare = 0.25;
 // Sound concrete alone gives stray calls on about this share of the sum of p (1 - p).

@@ -12,7 +12,7 @@ namespace dkw {
 struct ErrorModel {
   double sharpness = 1.5;
   double lean = -0.5;  // calls spill over a delamination's edge
-  double deck_sd = 0.7, part_sd = 0.3, tile_sd = 0.7;
+  double deck_sd = 0.65, part_sd = 0.3, tile_sd = 0.7;
   double tile_m = 1.0;
 };
 

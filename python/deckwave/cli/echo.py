@@ -49,7 +49,7 @@ def scan(
         float | None, typer.Option(metavar="DEGREES", help="Of the x axis, clockwise from north.")
     ] = None,
     findings: Annotated[
-        Path | None, typer.Option(metavar="TABLE", help="Cores or chain-drag results, which override points.")
+        Path | None, typer.Option(metavar="TABLE", help="Cores or chain-drag results, to recalibrate by.")
     ] = None,
     overlay: Annotated[
         str | None, typer.Option(metavar="KIND", help="The deck's overlay, such as asphalt.")

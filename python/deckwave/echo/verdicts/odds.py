@@ -23,6 +23,7 @@ class Odds:
         notices: what the user must be told about these odds.
         flags: the bits of any `Flag` that the method raises on each hit.
         columns: more columns for `hits.csv`. With `p_low` and `p_high`, areas get an interval.
+            It rests on `p_defect`; a hit whose range is 0 to 1 counts as not decided.
         references: by deck, the sound concrete that its hits were compared with.
 
     For an example, see `Method`.

@@ -95,3 +95,17 @@ def test_the_map_before_the_findings_is_kept(tmp_path):
     before, data = data_of(page_of(scan)), data_of(page_of(scan.revised(findings=tmp_path / "found.csv")))
     assert list(shown(data, "Before findings")) == list(shown(before, "Verdict"))
     assert [shown(data, layer)[0] for layer in ("Before findings", "Verdict")] == ["delaminated", "sound"]
+
+
+def test_the_report_sets_the_quantity_before_the_findings_beside_that_after(tmp_path):
+    (tmp_path / "found.csv").write_text("x_m,y_m,finding\n0.25,0.25,sound\n")
+    scan = odds_scan(tmp_path / "deck", "99..", "99..").revised(findings=tmp_path / "found.csv")
+    scan.summary["findings"] |= {
+        "before": {"defect_area_m2": 1.0, "defect_fraction": 0.5},
+        "decks": [{"deck": "a", "threshold": 0.62, "depth_factor": 1.1}],
+    }
+    text = text_of(page_of(scan, "us"), "findings")
+    assert "Delaminated, ft² 10.76 8.07 Share of the scored hits 50.0% 37.5%" in text
+    assert "a 0.50 0.62 1.10" in text
+    del scan.summary["findings"]["before"], scan.summary["findings"]["decks"]  # as 0.1 stored them
+    assert "Before and after" not in text_of(page_of(scan), "findings")

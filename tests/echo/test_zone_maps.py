@@ -45,6 +45,12 @@ def test_the_report_says_what_sets_each_zone_apart(tmp_path):
     assert references[0]["name"] == "sound reference of zone a"
 
 
+def test_of_zones_with_no_phrase_the_main_one_is_that_with_no_difference(tmp_path):
+    scan = zoned_scan(tmp_path)
+    scan.summary["decks"][0]["references"][0] |= {"differs": "", "gain_db": 1.2}
+    assert list(shown(data_of(page_of(scan)), "Zone")[:2]) == ["zone a: like the main zone", LABELS[0]]
+
+
 def test_a_saved_scan_maps_its_zones_in_the_colours_of_its_key(tmp_path):
     zoned_scan(tmp_path / "deck").save(tmp_path / "out")
     figure = dw.echo.Scan.load(tmp_path / "out").plot()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deckwave.echo.verdicts.summary import ScanSummary, method_columns
+from deckwave.echo.verdicts.summary import ReferenceSummary, ScanSummary, method_columns
 
 # No blue or orange of the verdicts comes early, and the main zone is the palest.
 _COLOURS = (
@@ -25,6 +25,12 @@ class Zone(NamedTuple):
     colour: str
 
 
+def _distance_from_main(entry: ReferenceSummary) -> tuple[bool, float, int]:
+    """A zone can differ too little to put in words, so several may have no phrase."""
+    apart = abs(entry.get("gain_db") or 0) + abs((entry.get("thickness_ratio") or 1) - 1)
+    return bool(entry.get("differs")), apart, -entry["hits_scored"]
+
+
 def zones_of(hits: pd.DataFrame, summary: ScanSummary) -> tuple[list[Zone], NDArray[Any]]:
     """Return the zones, each deck's main one first, and each hit's place among them or NaN."""
     zones: list[Zone] = []
@@ -38,12 +44,13 @@ def zones_of(hits: pd.DataFrame, summary: ScanSummary) -> tuple[list[Zone], NDAr
         parts.pop("", None)
         if len(parts) < 2:
             continue
-        differs = {entry.get("zone"): entry.get("differs", "") for entry in references.get(deck, ())}
-        in_order = sorted(parts, key=lambda name: (differs.get(name) != "", len(name), name))
-        for at, name in enumerate(in_order):
+        entries = [entry for entry in references.get(deck, ()) if entry.get("zone") in parts]
+        differs = {entry["zone"]: entry.get("differs", "") for entry in entries}
+        main = min(entries, key=_distance_from_main)["zone"] if entries else None
+        for name in sorted(parts, key=lambda name: (name != main, len(name), name)):
             words = differs.get(name) or ""
             if name in differs and not words:
-                words = "like the main zone" if at else "the main zone"
+                words = "the main zone" if name == main else "like the main zone"
             label = f"{deck}, zone {name}" if len(references) > 1 else f"zone {name}"
             which[rows[parts[name]]] = len(zones)
             colour = _COLOURS[len(zones) % len(_COLOURS)]

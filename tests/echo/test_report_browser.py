@@ -211,10 +211,10 @@ def test_a_long_deck_prints_whole_in_lengths(opened, tmp_path):
     assert page.locator("#gallery figcaption").last.inner_text().endswith("part 3 of 3")
 
 
-SCATTERED = np.random.default_rng(0).uniform(0, 2, (2, 30))
+SCATTERED = np.random.default_rng(0).uniform(0, 2, (2, 40))
 TURNED = 0.3 * (np.arange(30) % 6 + 1j * (np.arange(30) // 6)) * np.exp(0.4j) + 500_000
 SHAPES = {
-    "scattered": (30, {"x_m": SCATTERED[0], "y_m": SCATTERED[1]}, "m²"),
+    "scattered": (40, {"x_m": SCATTERED[0], "y_m": SCATTERED[1]}, "m²"),
     "turned": (30, {"x_m": TURNED.real, "y_m": TURNED.imag}, "2.70 m²"),
     "no places": (3, {}, "No hit has a place"),
     "some places": (3, {"x_m": [0, 0.3, None], "y_m": [0, 0, None]}, "leave out 1 hit with no place"),

@@ -48,7 +48,7 @@ def _grid(cells: Cells, scale: float) -> dict[str, Any]:
     step_m = np.ones(2) / scale if lone else np.array(cells.step_m)
     offsets_m = cells.polygons_m - cells.centres_m[:, None]
     if cells.spot_check:
-        offsets_m = np.array([[(-1, 0), (0, -1), (1, 0), (0, 1)]]) * step_m / 4
+        offsets_m = np.tile([(-1, 0), (0, -1), (1, 0), (0, 1)], (len(offsets_m), 1, 1)) * step_m / 4
     sides_m = cells.polygons_m[:, 1] - cells.polygons_m[:, 0]
     in_rows = not cells.spot_check and cells.polygons_m.shape[1] == 4
     corner_m = step_m.min() / _CORNER_STEPS

@@ -21,6 +21,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
         "formats",
         "surveys",
         "repairs",
+        "cores",
         "embedding",
         "methods",
         "batch",

@@ -123,11 +123,10 @@ class PhysicsMethod(ReferencedMethod):
 
     def columns(self, called: Called) -> dict[str, NDArray[Any]]:
         assert called.weighed.at_depth is not None
-        (thickness_hz, speed_m_s), (_, modes) = called.plates(), called.modes()
+        (stated_m, thickness_hz, speed_m_s), (_, modes) = called.plates(), called.modes()
         shares = depth_shares(called.weighed.at_depth, called.is_defect, called.near)
         # Where the thickness is not known, the network's shares are of a usual deck's.
         heard_m = _core.echo_depth_m(np.nan_to_num(thickness_hz, nan=_core.USUAL_THICKNESS_HZ), speed_m_s)
-        stated_m = called.measurements.hits["thickness_m"].to_numpy()
         depths_m = shares * np.where(np.isnan(stated_m), heard_m, stated_m)
         kinds = KINDS[(shares[0] > 0).astype(int) + (shares[0] > DEEP_SHARE)]
         shares[:, np.isnan(thickness_hz)] = np.nan

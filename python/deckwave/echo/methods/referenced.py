@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ from deckwave.echo.verdicts.neighbours import Neighbourhoods, neighbourhoods
 from deckwave.echo.verdicts.odds import Odds, sigmoid
 from deckwave.echo.verdicts.reference import Reference
 from deckwave.echo.verdicts.summary import ReferenceSummary
+from deckwave.echo.verdicts.zones import stated_names
 from deckwave.errors import ModelError
 from deckwave.models.file import ModelFile, naming_model
 from deckwave.notices import Notice
@@ -53,17 +55,25 @@ class Called:
     weighed: Weighed
     is_defect: NDArray[np.bool_]
 
-    def plates(self) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Return each hit's thickness frequency, heard or else stated, and its wave speed, stated or else implied."""
+    def plates(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """Return each hit's thickness, its frequency and the wave speed: as stated, mended by what is heard."""
         hits = self.measurements.hits
-        thickness_m, thickness_hz = hits["thickness_m"].to_numpy(), stated_thickness_hz(hits)
-        speed_m_s = hits["wave_speed_m_s"].to_numpy(copy=True)
+        thickness_m, speed_m_s = (
+            hits[name].to_numpy(copy=True) for name in ("thickness_m", "wave_speed_m_s")
+        )
+        thickness_hz = np.full(len(hits), np.nan)
         for section in self.compared.sections:
+            thickness_m[section.hits] *= section.zone.thickness_ratio
+            thickness_hz[section.hits] = section.thickness_hz
             if section.reference and section.has_sound_reference and section.reference.thickness_hz > 0:
                 thickness_hz[section.hits] = section.reference.thickness_hz
                 unknown = section.hits[np.isnan(speed_m_s[section.hits])]
                 speed_m_s[unknown] = _core.implied_wave_speed_m_s(thickness_m[unknown], thickness_hz[unknown])
-        return thickness_hz, speed_m_s
+        return (
+            thickness_m,
+            np.where(np.isnan(thickness_hz), stated_thickness_hz(hits), thickness_hz),
+            speed_m_s,
+        )
 
     def modes(self) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
         """Return the frequency of each defect's own echo, where neighbours bear it out, and `mode` and `grade`."""
@@ -140,13 +150,25 @@ class ReferencedMethod(ModelMethod, ABC):
 
         notices = [Notice(doubt, "model_limit") for doubt in self.model.card.get("doubts", [])]
         references: dict[str, list[ReferenceSummary]] = {}
+        zones = _zone_names(measurements, compared.sections)
         for section in compared.sections:
-            about_it = [*section.notices, *self._if_unlike_training(measurements, section)]
-            notices += [notice.about(f"deck {section.deck}") for notice in about_it]
-            references.setdefault(section.deck, []).append(_described(measurements, section))
-        return Odds(
-            p_hit, p_defect, notices, flags, {"p_low": p_low, "p_high": p_high, **physics}, references
-        )
+            names = pd.Series(zones[section.hits]).value_counts(sort=False)
+            where = (
+                f"deck {section.deck}"
+                if section.zone.is_only
+                else f"deck {section.deck}, zone {names.idxmax()}"
+            )
+            notices += [
+                one.about(where)
+                for one in (*section.notices, *self._if_unlike_training(measurements, section))
+            ]
+            described = _described(measurements, section)
+            for name, count in names.items():
+                references.setdefault(section.deck, []).append(
+                    described | {"zone": str(name), "hits_scored": count}
+                )
+        columns = {"p_low": p_low, "p_high": p_high, **physics, "zone": zones}
+        return Odds(p_hit, p_defect, notices, flags, columns, references)
 
     def ranges(self, logits: NDArray[Any], compared: Compared) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return `p_low` and `p_high`."""
@@ -176,13 +198,30 @@ class ReferencedMethod(ModelMethod, ABC):
                 yield Notice(sentence, "unlike_training", deck=section.deck)
 
 
+def _zone_names(measurements: Measurements, sections: list[Section]) -> NDArray[np.object_]:
+    """Return the survey's own names, or else count each deck's zones. An unscored hit takes the zone before it."""
+    if (stated := stated_names(measurements.hits)) is not None:
+        return stated.to_numpy(object)
+    names, counts = np.full(len(measurements), None, object), Counter[str]()
+    for section in sections:
+        counts[section.deck] += 1
+        names[section.hits] = str(counts[section.deck])
+    return pd.Series(names).groupby(measurements.hits["deck"]).ffill().fillna("1").to_numpy(object)
+
+
 def _described(measurements: Measurements, section: Section) -> ReferenceSummary:
-    if not (reference := section.reference):
-        return {"source": section.source, "hits_scored": len(section.hits)}
-    thickness_m = measurements.hits["thickness_m"].iloc[section.hits].median()
-    return {
+    zone = section.zone
+    described: ReferenceSummary = {
         "source": section.source,
-        "hits_scored": len(section.hits),
+        "hits_scored": len(zone.hits),
+        "gain_db": round(zone.gain_db, 1),
+        "thickness_ratio": round(zone.thickness_ratio, 2),
+        "differs": zone.differs,
+    }
+    if not (reference := section.reference):
+        return described
+    thickness_m = measurements.hits["thickness_m"].iloc[zone.hits].median() * zone.thickness_ratio
+    return described | {
         "sound_hits": reference.sound_hits,
         "doubtful": reference.doubtful,
         "thickness_hz": reference.thickness_hz,

@@ -41,5 +41,5 @@ class RelativeMethod(ReferencedMethod):
         return p_low, p_high
 
     def columns(self, called: Called) -> dict[str, NDArray[Any]]:
-        (thickness_hz, speed_m_s), (reflector_hz, modes) = called.plates(), called.modes()
+        (_, thickness_hz, speed_m_s), (reflector_hz, modes) = called.plates(), called.modes()
         return {**modes, "depth_m": _core.echo_depth_m(reflector_hz, speed_m_s), "thickness_hz": thickness_hz}

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave import _core
 from deckwave.echo.measure.measurements import Measurements
 from deckwave.echo.physics import stated_thickness_hz
 from deckwave.echo.verdicts.reference import Reference
+from deckwave.echo.verdicts.zones import Zone, zones_of
 from deckwave.notices import Notice
 
 Vet = Callable[[_core.Reference, float], _core.Reference]
@@ -23,8 +23,9 @@ SIGN_INPUTS, NO_REFERENCE_INPUT, SHAPE_INPUTS = slice(0, 3), 3, slice(4, 7)  # o
 FEWEST_HITS_TO_LEARN = 15
 # A survey this small can lie wholly inside one delamination.
 FEWEST_HITS_TO_TRUST = 100
-# Two areas of one deck differ by up to about 5 dB, so only a larger change is surely one of gain.
-NOTED_CHANGE_DB, GRID_CHANGE_DB, GAIN_CHANGE_DB = 2.0, 6.0, 9.0
+# Damage moves the high frequencies by up to about 5 dB, so only a larger change in them is surely one of gain.
+NOTED_CHANGE_DB, GAIN_CHANGE_DB = 2.0, 9.0
+_SAME_THICKNESS_RATIO = 1.15
 _THICKNESS_RATIO = 1.25
 _REMEDY = "test a sound area and pass it as --reference"
 GIVEN_IS_UNSOUND = Notice(
@@ -41,15 +42,22 @@ TRAITS = (
 
 @dataclass(frozen=True)
 class Section:
-    """The hits of one deck that are about equally thick, and so share a reference."""
+    """One zone of one deck, with its reference."""
 
     deck: str
-    hits: NDArray[np.intp]
+    zone: Zone
     reference: _core.Reference | None
     source: Literal["survey", "given", "physics"]
     notices: list[Notice]
-    thickness_hz: float  # as stated
     uncertain: bool = False
+
+    @property
+    def hits(self) -> NDArray[np.intp]:
+        return self.zone.hits
+
+    @property
+    def thickness_hz(self) -> float:
+        return self.zone.thickness_hz
 
     @property
     def has_sound_reference(self) -> bool:
@@ -71,22 +79,18 @@ def compare(
     """Compare with the given reference, or with one learnt from each deck's own hits. Labels play no part."""
     found, inputs = _core.compare(np.zeros(measurements.inputs.shape, np.float32), None, np.nan)
     found["scorable"], found["flags"] = False, 0
-    stated_hz, grids, sections = (
-        stated_thickness_hz(measurements.hits),
-        measurements.hits["grid"].to_numpy(),
-        [],
-    )
+    stated_hz, sections = stated_thickness_hz(measurements.hits), []
     for deck, of_deck in measurements.groups("deck").items():
-        for hits, thickness_hz in _by_thickness(of_deck[measurements.scorable[of_deck]], stated_hz):
-            if reference:
-                section = _given(measurements, deck, hits, thickness_hz, vetted(reference.core, thickness_hz))
-            else:
-                section = _learnt(measurements, deck, hits, thickness_hz, vetted)
-            found[hits], inputs[hits] = _core.compare(
-                measurements.inputs_of(hits), section.reference, thickness_hz
-            )
-            section.notices.extend(_uneven_gain(grids[hits], found["gain_change_db"][hits]))
-            sections.append(section)
+        for alike, thickness_hz in _by_thickness(of_deck[measurements.scorable[of_deck]], stated_hz):
+            for zone in zones_of(measurements, alike, thickness_hz):
+                if reference and _suits(reference.core, zone):
+                    section = _given(measurements, deck, zone, vetted(reference.core, zone.thickness_hz))
+                else:
+                    section = _learnt(measurements, deck, zone, vetted)
+                found[zone.hits], inputs[zone.hits] = _core.compare(
+                    measurements.inputs_of(zone.hits), section.reference, zone.thickness_hz
+                )
+                sections.append(section)
     return Compared(found, inputs, sections)
 
 
@@ -111,85 +115,68 @@ def _by_thickness(
         yield hits, np.nan
 
 
-def _learnt(
-    measurements: Measurements, deck: str, hits: NDArray[np.intp], thickness_hz: float, vetted: Vet
-) -> Section:
-    if len(hits) < FEWEST_HITS_TO_LEARN:
+def _suits(reference: _core.Reference, zone: Zone) -> bool:
+    """On a deck of several thicknesses, a given reference serves the one that it was recorded on."""
+    return zone.is_only or not abs(np.log(zone.thickness_hz / reference.thickness_hz)) > np.log(
+        _SAME_THICKNESS_RATIO
+    )
+
+
+def _own_reference(measurements: Measurements, zone: Zone) -> _core.Reference:
+    flags = measurements.found["flags"][zone.hits]
+    return _core.Reference.learn(measurements.inputs_of(zone.hits), flags, zone.thickness_hz)
+
+
+def _learnt(measurements: Measurements, deck: str, zone: Zone, vetted: Vet) -> Section:
+    if (count := len(zone.hits)) < FEWEST_HITS_TO_LEARN:
         sentence = (
-            f"too few hits ({len(hits)} of {FEWEST_HITS_TO_LEARN}) to learn a reference, so they are judged by the "
+            f"too few hits ({count} of {FEWEST_HITS_TO_LEARN}) to learn a reference, so they are judged by the "
             f"physics alone, which is less reliable; {_REMEDY}"
         )
         return Section(
-            deck,
-            hits,
-            None,
-            "physics",
-            [Notice(sentence, "too_few_hits", hits=len(hits))],
-            thickness_hz,
-            True,
+            deck, zone, None, "physics", [Notice(sentence, "too_few_hits", hits=count)], uncertain=True
         )
-    flags = measurements.found["flags"][hits]
-    reference = vetted(_core.Reference.learn(measurements.inputs_of(hits), flags, thickness_hz), thickness_hz)
+    reference = vetted(_own_reference(measurements, zone), zone.thickness_hz)
+    code = "no_sound_concrete" if reference.doubtful else "uncertain_reference"
     if reference.doubtful:
-        code, sentence = (
-            "no_sound_concrete",
-            "no sound concrete was found to compare with, so all of it may be delaminated; check --thickness, or ",
+        doubt = "no sound concrete was found to compare with, so all of it may be delaminated; check --thickness, or"
+    elif reference.sound_hits < 0.6 * count:
+        doubt = (
+            f"the reference is uncertain: only {reference.sound_hits:,} of {count:,} hits agree with it, and if "
+            "those are delaminated too the delaminated area is larger;"
         )
-    elif reference.sound_hits < 0.6 * reference.hits:
-        code, sentence = (
-            "uncertain_reference",
-            (
-                f"the reference is uncertain: only {reference.sound_hits:,} of {reference.hits:,} hits agree "
-                "with it, and if those are delaminated too the delaminated area is larger; "
-            ),
-        )
-    elif reference.hits < FEWEST_HITS_TO_TRUST:
-        code, sentence = (
-            "uncertain_reference",
-            (
-                f"the reference is uncertain: it was learnt from only {reference.hits} hits, which could all "
-                "lie on one delamination; "
-            ),
+    elif count < FEWEST_HITS_TO_TRUST and zone.is_only:
+        doubt = (
+            f"the reference is uncertain: it was learnt from only {count} hits, which could all lie on one "
+            "delamination;"
         )
     else:
-        return Section(deck, hits, reference, "survey", [], thickness_hz)
-    notice = Notice(sentence + _REMEDY, code, hits=reference.hits, sound_hits=reference.sound_hits)
-    return Section(deck, hits, reference, "survey", [notice], thickness_hz, uncertain=True)
+        return Section(deck, zone, reference, "survey", [])
+    notice = Notice(f"{doubt} {_REMEDY}", code, hits=count, sound_hits=reference.sound_hits)
+    return Section(deck, zone, reference, "survey", [notice], uncertain=True)
 
 
-def _given(
-    measurements: Measurements,
-    deck: str,
-    hits: NDArray[np.intp],
-    thickness_hz: float,
-    reference: _core.Reference,
-) -> Section:
-    changes_db = _core.compare(measurements.inputs_of(hits), reference, thickness_hz)[0]["gain_change_db"]
-    change_db = float(np.median(changes_db))
+def _given(measurements: Measurements, deck: str, zone: Zone, reference: _core.Reference) -> Section:
     notices = [GIVEN_IS_UNSOUND] if reference.doubtful else []
+    change_db, is_gain = np.nan, True
+    if len(zone.hits) >= FEWEST_HITS_TO_LEARN:
+        change_db = _core.gain_change_db(_own_reference(measurements, zone), reference)
+    if np.isnan(change_db):
+        compared = _core.compare(measurements.inputs_of(zone.hits), reference, zone.thickness_hz)[0]
+        change_db = float(np.median(compared["gain_change_db"]))
+        is_gain = abs(change_db) > GAIN_CHANGE_DB
     # Single hits differ by about 6 dB, so a few of them show only a large change.
-    if abs(change_db) > max(NOTED_CHANGE_DB, 12 / np.sqrt(len(hits))):
+    if abs(change_db) > max(NOTED_CHANGE_DB, 12 / np.sqrt(len(zone.hits))):
         action = "if the gain has changed, the verdicts are biased: record a new reference"
-        if abs(change_db) > GAIN_CHANGE_DB:
+        if is_gain:
             reference = reference.with_gain_changed(change_db)
             action = "this was taken as a change of gain and allowed for, but a new reference is safer"
         way = "louder" if change_db > 0 else "quieter"
         sentence = f"the hits are {abs(change_db):.0f} dB {way} than the reference; {action}"
         notices.append(Notice(sentence, "gain_changed", change_db=change_db))
-    if abs(np.log(thickness_hz / reference.thickness_hz)) > np.log(1.4):
+    if abs(np.log(zone.thickness_hz / reference.thickness_hz)) > np.log(1.4):
         sentence = (
             "the reference rings at another thickness frequency than this deck should; record a new one"
         )
         notices.append(Notice(sentence, "other_thickness"))
-    return Section(deck, hits, reference, "given", notices, thickness_hz, reference.doubtful)
-
-
-def _uneven_gain(grids: NDArray[Any], changes_db: NDArray[Any]) -> Iterator[Notice]:
-    by_grid = pd.Series(changes_db).groupby(grids)
-    levels_db = by_grid.median()[by_grid.size() >= FEWEST_HITS_TO_LEARN]
-    if (range_db := levels_db.max() - levels_db.min()) > GRID_CHANGE_DB:
-        sentence = (
-            f"grid {levels_db.idxmax()} is {range_db:.0f} dB louder than grid {levels_db.idxmin()}; "
-            "if the gain was changed between them, give them different deck names"
-        )
-        yield Notice(sentence, "uneven_gain", range_db=range_db)
+    return Section(deck, zone, reference, "given", notices, reference.doubtful)

@@ -35,6 +35,10 @@ class ReferenceSummary(TypedDict):
 
     source: str
     hits_scored: int
+    zone: NotRequired[str]
+    gain_db: NotRequired[float]
+    thickness_ratio: NotRequired[float]
+    differs: NotRequired[str]
     sound_hits: NotRequired[int]
     doubtful: NotRequired[bool]
     thickness_hz: NotRequired[float]

@@ -14,7 +14,9 @@ constexpr double kThickestBands = -6, kThinnestBands = 4;
 // Two areas of one real deck differ by nearly this much, and do well enough with one reference.
 constexpr double kNotableDb = 4.5, kNotableBands = 1.5;
 constexpr double kAlikeDb = 2.5, kAlikeBands = 0.7;
-constexpr double kClearPeakDb = 3, kKeptPeakShare = 0.55;
+constexpr double kClearPeakDb = 3, kKeptPeakShare = 0.6;
+// A smaller part may have been drawn around its own chance values, or around mild damage.
+constexpr std::size_t kFewestNotableHits = 50;
 // A wide, deep crack rings exactly as a thinner slab does. Only its extent tells them apart.
 constexpr double kLeastThinShare = 0.25;
 
@@ -40,8 +42,19 @@ Reference learnt(std::span<const Signature> signatures, std::span<const std::uin
 
 double level_db(const Levels& levels, double band) { return mean_level_db(levels, band - 0.5, band + 0.5); }
 
-double peak_db(const Reference& reference, double band) {
-  return most_prominent(reference.typical.ring, band - 0.6, band + 0.6).prominence_db;
+// A thickness mode stands out in the ring, and outlasts the bands beside it; a sensor's resonance may only
+// stand out.
+bool keeps_the_peak(const Reference& part, const Reference& main, double bands) {
+  const auto peaks_db = [](const Signature& typical, double band) {
+    Levels lasting;
+    std::ranges::transform(typical.ring, typical.strike, lasting.begin(), std::minus{});
+    return std::pair(most_prominent(typical.ring, band - 0.6, band + 0.6).prominence_db,
+                     most_prominent(lasting, band - 1, band + 1).prominence_db);
+  };
+  const auto [usual_db, usual_lasting_db] = peaks_db(main.typical, main.thickness_band);
+  const auto [own_db, own_lasting_db] = peaks_db(part.typical, main.thickness_band + bands);
+  return own_db >= std::max(kClearPeakDb, kKeptPeakShare * usual_db) &&
+         (usual_lasting_db < kClearPeakDb || own_lasting_db >= kKeptPeakShare * usual_lasting_db);
 }
 
 // The whole spectrum has moved along the bands, or only grown louder, and kept its shape.
@@ -86,11 +99,8 @@ std::optional<Change> by_its_peak(const Reference& part, const Reference& main) 
 
 // Nothing if damage is as good an explanation.
 std::optional<Change> explained(const Reference& part, const Reference& main) {
-  const double least_db = std::max(kClearPeakDb, kKeptPeakShare * peak_db(main, main.thickness_band));
   for (const auto change : {as_a_whole(part, main), by_its_peak(part, main)}) {
-    if (change &&
-        (!main.has_thickness_peak || peak_db(part, main.thickness_band + change->bands) >= least_db))
-      return change;
+    if (change && (!main.has_thickness_peak || keeps_the_peak(part, main, change->bands))) return change;
   }
   return {};
 }
@@ -163,7 +173,7 @@ Zoning find_zones(std::span<const Signature> signatures, std::span<const std::ui
     if (!change || could_be_a_crack) continue;
     kept[part] = true;
     order.push_back(part);
-    is_notable |= !change->within({}, kNotableDb, kNotableBands);
+    is_notable |= parts[part].size() >= kFewestNotableHits && !change->within({}, kNotableDb, kNotableBands);
   }
   if (!is_notable) return one_zone(signatures.size());
   // With no thickness stated, the deck's own is the commonest.

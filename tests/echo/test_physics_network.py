@@ -151,7 +151,7 @@ def with_layers_that_do_not_meet():
         (lambda: edited(undecided_range="0.9 0.1"), "undecided_range"),
         (lambda: edited(undecided_range=None), "undecided_range"),
         (lambda: edited(doubt_logit=None), "doubt_logit"),
-        (lambda: edited(overruling_doubt_logit="1 2"), "overruling_doubt_logit"),
+        (lambda: edited(doubt_logit="1 2"), "doubt_logit"),
     ],
 )
 def test_a_damaged_model_is_refused_as_it_is_loaded(tmp_path, content, cause, device):

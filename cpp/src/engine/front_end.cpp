@@ -87,7 +87,6 @@ FrontEnd::FrontEnd(const Model& model)
   if (feeds_network_) {  // each throws if it is unusable, and better now than in the middle of a survey
     model.numbers("undecided_range");
     model.number("doubt_logit");
-    model.number("overruling_doubt_logit");
   }
 }
 

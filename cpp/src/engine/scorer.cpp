@@ -37,12 +37,11 @@ double judge(const Model& model, bool is_network, const Signature& signature, co
 }  // namespace
 
 Reference vetted(const Model& model, const FrontEnd& front_end, Reference reference, double thickness_hz) {
-  if (!front_end.feeds_network()) return reference;
+  // A clear thickness peak is never overruled: to the network, a strange sensor can sound like a crack.
+  if (!front_end.feeds_network() || !reference.doubtful) return reference;
   float input[kNetworkInputs];
   reference_for_network(reference, thickness_hz, input);
-  // It takes more to overrule a clear thickness peak than to bear out the lack of one.
-  const double limit = model.number(reference.doubtful ? "doubt_logit" : "overruling_doubt_logit");
-  const double excess = logit(model.require_evaluator().probability(input)) - limit;
+  const double excess = logit(model.require_evaluator().probability(input)) - model.number("doubt_logit");
   reference.doubtful = !(excess <= 0);
   reference.suspicion = std::clamp(excess, 0.0, kMostSuspicion);
   return reference;

@@ -19,7 +19,7 @@ struct Score {
   std::int32_t grade = kNoGrade;
 };
 
-// The reference as this model sees it. The `physics` network can tell better than a rule if it is sound.
+// The reference as this model sees it. The `physics` network clears a doubtful one, or bears the doubt out.
 Reference vetted(const Model& model, const FrontEnd& front_end, Reference reference, double thickness_hz);
 
 // `reference` has been vetted. It may be null, and only the signature front end uses one.

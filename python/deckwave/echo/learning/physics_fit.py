@@ -30,8 +30,8 @@ NO_SIGNS_DEVIATIONS = 1.3
 # Alone, it calls at most these shares of real defects sound, and of real sound hits defective.
 ALONE_MISSES, ALONE_FALSE_ALARMS = 0.1, 0.03
 UNDECIDED_RANGE = (0.15, 0.7)
-# The network's log odds from which a reference is doubtful: one with no clear thickness peak, and one with.
-DOUBT_LOG_ODDS, OVERRULING_LOG_ODDS = 0.0, 2.0
+# The network's log odds from which a reference with no clear thickness peak stays doubtful.
+DOUBT_LOG_ODDS = 0.0
 
 
 def _at_depth(network: Network, real: Measurements, compared: Compared) -> NDArray[Any]:
@@ -83,7 +83,6 @@ def calibrated_network(layers: Layers, real: Measurements) -> Network:
         alone=(scale, bias),
         undecided_range=UNDECIDED_RANGE,
         doubt_logit=scale * DOUBT_LOG_ODDS + bias,
-        overruling_doubt_logit=scale * OVERRULING_LOG_ODDS + bias,
     )
 
 
@@ -121,7 +120,6 @@ def fit(training: Measurements, seed: int, network: Network | None = None) -> Tr
             "echo_route": network.block_echo,
             "undecided_range": network.undecided_range,
             "doubt_logit": network.doubt_logit,
-            "overruling_doubt_logit": network.overruling_doubt_logit,
         },
         card={
             "settings": {

@@ -44,7 +44,6 @@ class Network:
     alone: Line = (0, 0)
     undecided_range: tuple[float, float] = (0, 1)
     doubt_logit: float = 0
-    overruling_doubt_logit: float = 0
 
     @classmethod
     def of(cls, model: ModelFile) -> Network:
@@ -53,9 +52,15 @@ class Network:
         layers = [(tensors[f"{name}_weights"], tensors[f"{name}_bias"]) for name in LAYER_NAMES]
         _, hit_echo, alone = zip(tensors["route_scales"], tensors["route_biases"], strict=True)
         scale, bias = model.core.numbers("echo_route")
-        limits = (model.core.numbers(key)[0] for key in ("doubt_logit", "overruling_doubt_logit"))
         sound_below, defect_from = model.core.undecided_range
-        return cls(layers, hit_echo, (scale, bias), alone, (sound_below, defect_from), *limits)
+        return cls(
+            layers,
+            hit_echo,
+            (scale, bias),
+            alone,
+            (sound_below, defect_from),
+            *model.core.numbers("doubt_logit"),
+        )
 
     def at_depth(self, inputs: NDArray[Any]) -> NDArray[Any]:
         for weights, bias in self.layers[:-1]:

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 
 from deckwave import _core
 from deckwave.echo.measure.measurements import Measurements
-from deckwave.echo.methods.depths import DEEP_SHARE, DEPTH_SHARES, IS_DEEP, depth_shares
+from deckwave.echo.methods.depths import DEPTH_SHARES, IS_DEEP, depth_shares
 from deckwave.echo.methods.referenced import Called, ReferencedMethod, Weighed
 from deckwave.echo.verdicts.comparison import Compared
 from deckwave.echo.verdicts.neighbours import Neighbourhoods
 from deckwave.echo.verdicts.odds import logit, sigmoid
+from deckwave.echo.verdicts.verdicts import DEEP_SHARE
 from deckwave.errors import ModelError
 from deckwave.models.file import ModelFile, naming_model
 

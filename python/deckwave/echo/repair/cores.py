@@ -26,8 +26,8 @@ class _Doubt:
         interval = DeckInterval(evidence, threshold)
         model, outlook = interval.model, interval.outlook
         part, tile = pd.factorize(evidence["part"])[0], tiles_of(evidence)
-        self._shared = [(outlook.deck_sd**2, 0 * part), (model.part_sd**2, part), (model.tile_sd**2, tile)]
-        variance = sum(each for each, _ in self._shared)
+        errors = [(outlook.deck_sd**2, 0 * part), (model.part_sd**2, part), (model.tile_sd**2, tile)]
+        variance = sum(each for each, _ in errors)
         flattening = 1 / np.sqrt(1 + np.pi * variance / 8)  # of a logistic curve, by a normal error
         margin = logit(evidence["p_scan"].to_numpy()) - logit(threshold)
         chance = sigmoid(flattening * (model.sharpness * margin + outlook.lean))
@@ -40,10 +40,12 @@ class _Doubt:
         self._noise = 1 / (flattening**2 * spread) - variance
         read = evidence["finding_weight"].to_numpy() / (self._noise + model.tile_sd**2)
         self._shared = [
-            (each / (1 + each * np.bincount(group, read)[group]), group) for each, group in self._shared
+            (each / (1 + each * np.bincount(group, read)[group]), group) for each, group in errors
         ]
-        self._variances = sum(each for each, _ in self._shared)
-        self._with_area = sum(each * np.bincount(group, slopes_m2)[group] for each, group in self._shared)
+        self._variances: Any = sum(each for each, _ in self._shared)
+        self._with_area: Any = sum(
+            each * np.bincount(group, slopes_m2)[group] for each, group in self._shared
+        )
         self._area_variance = slopes_m2 @ self._with_area + self._areas_m2**2 @ spread
         self._explained: list[NDArray[Any]] = []
 
@@ -51,10 +53,10 @@ class _Doubt:
         """Return by how much a core at each point would narrow the interval. Undecided ground settles only itself."""
         less = self._with_area**2 / (self._variances + self._noise)
         by_shift = _WIDTH_SDS * less / (2 * np.sqrt(self._area_variance) + 1e-12)
-        return np.where(self._is_open, self._areas_m2, by_shift)
+        return np.asarray(np.where(self._is_open, self._areas_m2, by_shift))
 
     def core(self, at: int) -> None:
-        shared = sum(each * (group == group[at]) for each, group in self._shared)
+        shared: Any = sum(each * (group == group[at]) for each, group in self._shared)
         scale = np.sqrt(self._variances[at] + self._noise[at])
         explained = (shared - sum(earlier * earlier[at] for earlier in self._explained)) / scale
         self._area_variance = max(self._area_variance - (self._with_area[at] / scale) ** 2, 0)

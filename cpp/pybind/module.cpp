@@ -5,11 +5,6 @@
 
 namespace py = pybind11;
 
-namespace dkw {
-void bind_neighbours(py::module_& module);
-void bind_area_interval(py::module_& module);
-}  // namespace dkw
-
 PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     const auto raise = [](const char* name, const std::exception& error) {

@@ -22,6 +22,8 @@ void bind_wavelet(py::module_& module);
 void bind_engine(py::module_& module);
 void bind_zones(py::module_& module);
 void bind_stream(py::module_& module);
+void bind_neighbours(py::module_& module);
+void bind_area_interval(py::module_& module);
 void bind_trend(py::module_& module);
 void bind_waves(py::module_& module);
 

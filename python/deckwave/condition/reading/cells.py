@@ -1,7 +1,7 @@
 """A file's cells as categorical text, so that each distinct cell is read once however long the file."""
 
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,7 +70,7 @@ def encode(cells: Any, padding: str = SPACE) -> list[Any]:
     return [coded]
 
 
-def frame(columns: Mapping[str, object], lines: Sequence[int]) -> pd.DataFrame:
+def frame(columns: dict[str, Any], lines: Sequence[int]) -> pd.DataFrame:
     """Return a table of columns, each in `encode`d pieces, which are freed on the way."""
     if not len(lines):
         raise InputError("has no whole row under its headings; export it again")

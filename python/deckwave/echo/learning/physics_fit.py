@@ -67,8 +67,9 @@ def calibrated_network(layers: Layers, real: Measurements) -> Network:
 
     # Each deck is judged alone twice: as if its thickness were stated, and as if it were not.
     alone = np.full((2, len(real)), np.nan)
-    for section in (section for section in compared.sections if section.reference):
-        for row, thickness_hz in zip(alone, (section.reference.thickness_hz, np.nan), strict=True):
+    for section in compared.sections:
+        heard_hz = section.reference.thickness_hz if section.reference else np.nan
+        for row, thickness_hz in zip(alone, (heard_hz, np.nan), strict=True):
             inputs = _core.compare_for_network(real.inputs_of(section.hits), None, thickness_hz)[1]
             row[section.hits] = any_of(network.at_depth(inputs))
     limits = [
@@ -125,7 +126,7 @@ def fit(training: Measurements, seed: int, network: Network | None = None) -> Tr
             "settings": {
                 "regularisation_c": regression.C,
                 "weights": regression.coef_[0].round(3).tolist(),
-                "pooling": np.round(fitted.settings["pooling"], 3).tolist(),
+                "pooling": np.asarray(fitted.settings["pooling"]).round(3).tolist(),
             },
             "doubts": fitted.doubts,
             "limits": [

@@ -85,7 +85,7 @@ def _roughened(
     deck: MeasuredDeck, scatters: Sequence[Scatter], random: np.random.Generator, is_alone: bool
 ) -> NDArray[np.float32]:
     """Add a real deck's scatter. Alone, its usual sound matters too, so now and then blend that in."""
-    scatter, hits = scatters[random.integers(len(scatters))], len(deck.signatures)
+    scatter, hits = scatters[int(random.integers(len(scatters)))], len(deck.signatures)
     bands = np.arange(scatter.levels_db.shape[2])
     places = bands + _BANDS_AN_OCTAVE * np.log2(scatter.thickness_hz / deck.thickness_hz)
     nearest = np.rint(places + random.normal(0, 0.7)).astype(int).clip(0, bands[-1])

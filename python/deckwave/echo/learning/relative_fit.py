@@ -40,7 +40,7 @@ def fit(training: Measurements, seed: int) -> Trained:
             "settings": {
                 "regularisation_c": relative.C,
                 "weights": weights.round(3).tolist(),
-                "pooling": np.round(fitted.settings["pooling"], 3).tolist(),
+                "pooling": np.asarray(fitted.settings["pooling"]).round(3).tolist(),
             },
             "doubts": fitted.doubts,
             "limits": [

@@ -48,7 +48,8 @@ class _Draws:
 
     def scatter(self, deviation: float) -> NDArray[np.float32]:
         """Factors about 1."""
-        return np.exp(self.random.standard_normal((self.hits, 1), np.float32) * np.float32(deviation))
+        normal = self.random.standard_normal((self.hits, 1), np.float32)
+        return np.asarray(np.exp(normal * np.float32(deviation)))
 
     def near(self, usual: Any, count: int, probability: float) -> NDArray[np.intp]:
         """Indices that now and then stray one from the usual."""

@@ -201,12 +201,12 @@ class ReferencedMethod(ModelMethod, ABC):
 def _zone_names(measurements: Measurements, sections: list[Section]) -> NDArray[np.object_]:
     """Return the survey's own names, or else count each deck's zones. An unscored hit takes the zone before it."""
     if (stated := stated_names(measurements.hits)) is not None:
-        return stated.to_numpy(object)
+        return np.asarray(stated, object)
     names, counts = np.full(len(measurements), None, object), Counter[str]()
     for section in sections:
         counts[section.deck] += 1
         names[section.hits] = str(counts[section.deck])
-    return pd.Series(names).groupby(measurements.hits["deck"]).ffill().fillna("1").to_numpy(object)
+    return np.asarray(pd.Series(names).groupby(measurements.hits["deck"]).ffill().fillna("1"), object)
 
 
 def _described(measurements: Measurements, section: Section) -> ReferenceSummary:
@@ -220,8 +220,9 @@ def _described(measurements: Measurements, section: Section) -> ReferenceSummary
     }
     if not (reference := section.reference):
         return described
-    thickness_m = measurements.hits["thickness_m"].iloc[zone.hits].median() * zone.thickness_ratio
-    return described | {
+    thickness_m = float(measurements.hits["thickness_m"].iloc[zone.hits].median()) * zone.thickness_ratio
+    return {
+        **described,
         "sound_hits": reference.sound_hits,
         "doubtful": reference.doubtful,
         "thickness_hz": reference.thickness_hz,

@@ -109,7 +109,7 @@ def _confidence(p_defect: pd.Series) -> float:
     They share a reference and each has weighed the others in, so they are right or wrong together, and that
     chance is the surest one's. It is rounded down, so that only a certainty reads as 1.
     """
-    return math.floor(100 * p_defect.max() + 1e-6) / 100
+    return math.floor(100 * float(p_defect.max()) + 1e-6) / 100
 
 
 def to_confirm(patches: pd.DataFrame) -> pd.DataFrame:

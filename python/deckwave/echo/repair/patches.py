@@ -17,7 +17,7 @@ from deckwave.errors import InputError
 # A plain rectangle is easier to cut, and has no inside corners to crack from, but removes sound concrete.
 RECTANGLE_FILL = 0.75
 NARROWEST_CUT_M = 0.1
-# On the labelled decks, about half of the patches under this held no delamination.
+# On the labelled decks, four in ten of the patches under this held no delamination.
 SURE_CONFIDENCE = 0.85
 _NUMBERS = ["x_m", "y_m", "length_m", "width_m", "defect_m2", "cut_m2", "cost", *DEPTH_NUMBERS]
 

@@ -25,7 +25,9 @@ def test_a_bad_file_gives_status_3(run, echo_data, tmp_path):
     done = run("echo", "scan", tmp_path, "--spacing", "0.1m", "-o", tmp_path / "out")
     assert done.status == 3
     assert "B-06.txt" in done.err
-    assert list(pd.read_csv(tmp_path / "out" / "hits.csv")["verdict"] == "unscored") == [False, False, True]
+    hits = pd.read_csv(tmp_path / "out" / "hits.csv")
+    assert list(hits["p_hit"].isna()) == list(hits["error"].notna()) == [False, False, True]
+    assert hits["verdict"][2] == "unscored"
 
 
 @pytest.mark.parametrize(

@@ -181,10 +181,8 @@ def grids(draw):
 @settings(max_examples=30)
 @given(grids())
 @pytest.mark.filterwarnings("error")
-def test_neighbours_are_weighed_as_by_plain_loops(grid):
+def test_depths_are_pooled_as_by_plain_loops(grid):
     near, logits = grid
-    np.testing.assert_allclose(near.agreed(logits), oracle.agreed(near, logits), atol=1e-4)
-    np.testing.assert_allclose(near.smoothed(logits[:, 0]), oracle.smoothed(near, logits[:, 0]), atol=1e-9)
     is_defect = logits[:, 0] > -1
     expected = oracle.depth_shares(near, logits, is_defect)
     np.testing.assert_allclose(depth_shares(logits, is_defect, near), expected, atol=1e-6)

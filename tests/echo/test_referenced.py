@@ -153,13 +153,17 @@ def test_training_on_one_grid(detector, deck):
     assert (hits["verdict"] == hits["label"]).mean() > 0.98
 
 
-def test_a_small_survey_and_a_gain_change_between_grids_warn(detector, sdnet, tmp_path):
+def test_a_small_survey_warns(detector, sdnet):
     assert warned(detector.scan(part(sdnet, "grid == '5A' and label == 'defect'")), "one delamination")
+
+
+def test_a_grid_at_another_gain_is_a_zone(detector, sdnet, tmp_path):
     deck, gains = part(sdnet, "deck == 'prnb'"), iter([4, 1, 1])
-    assert not warned(detector.scan(deck), "gain")
-    assert warned(
-        detector.scan(rewritten(deck, tmp_path, lambda records, _: next(gains) * records)), "grid 3A"
-    )
+    before = detector.scan(deck).hits
+    after = detector.scan(rewritten(deck, tmp_path, lambda records, _: next(gains) * records)).hits
+    assert set(before["zone"]) == {"1"}
+    assert not set(after["zone"][after["grid"] == "3A"]) & set(after["zone"][after["grid"] != "3A"])
+    assert (after["verdict"] == before["verdict"]).mean() > 0.85
 
 
 def test_training_on_meaningless_labels_warns(detector, deck):

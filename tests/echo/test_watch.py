@@ -1,3 +1,4 @@
+import filecmp
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ import pandas as pd
 import pytest
 
 import deckwave as dw
+from deckwave.echo.export.maps import draw_scan
 from deckwave.echo.export.scan_files import scan_folder
 from deckwave.echo.measure import record_file
 from deckwave.echo.survey.reading import ReadOptions
@@ -268,12 +270,12 @@ def test_refusals(site, run):
     assert "is damaged; delete it" in run("echo", "watch", site.folder, "-o", site.output, "--once").err
 
 
-def test_the_live_map_is_the_scan_s(simulated, tmp_path):
+def test_the_live_map_is_the_scans_without_its_repairs(simulated, tmp_path):
     scan = dw.echo.load().scan(simulated)
     with scan_folder(simulated, tmp_path).held() as folder:
         write_map(scan, folder, threading.Event())
-    scan.save(tmp_path / "scan")
-    assert (tmp_path / "map.png").read_bytes() == (tmp_path / "scan" / "map.png").read_bytes()
+    draw_scan(scan.hits, scan.summary).savefig(tmp_path / "scan.png")
+    assert filecmp.cmp(tmp_path / "map.png", tmp_path / "scan.png", shallow=False)
 
 
 def test_stored_state_of_version_1(tmp_path):

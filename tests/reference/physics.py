@@ -1,9 +1,8 @@
-"""The `physics` network's inputs, and its uses of neighbours, one value at a time."""
+"""The `physics` network's inputs, and its depths, one value at a time."""
 
 import numpy as np
 
 from deckwave.echo.methods import depths
-from deckwave.echo.verdicts import neighbours
 
 BANDS, THICKNESS_PLACE = 36, 21
 
@@ -30,29 +29,6 @@ def at_points(near, values):
         known = [row for row in values[near.point == point] if not np.isnan(row).any()]
         rows.append(np.mean(known, axis=0) if known else values[0] * np.nan)
     return np.array(rows)
-
-
-def agreed(near, logits):
-    own, best = np.maximum(at_points(near, logits), neighbours.AGREED_FLOOR_LOGIT), []
-    for point, blocks in enumerate(near.blocks):
-        cap = np.minimum(own[point] + neighbours.NEIGHBOUR_LEAD_LOGIT, neighbours.AGREED_CAP_LOGIT)
-        odds = []
-        for block in blocks:
-            votes = [np.nan_to_num(own[other], nan=neighbours.SOUND_LOGIT) for other in block if other >= 0]
-            while len(votes) < max(near.block_size[point], 1):
-                votes.append(neighbours.SOUND_LOGIT)
-            odds.append(np.exp(np.mean([own[point], *(np.minimum(vote, cap) for vote in votes)], 0)).sum())
-        best.append(np.log(np.max(odds)))
-    return np.array(best)[near.point]
-
-
-def smoothed(near, logits):
-    own, moved = at_points(near, logits), []
-    for point, blocks in enumerate(near.blocks):
-        around = [own[other] for other in blocks.ravel() if other >= 0 and not np.isnan(own[other])]
-        step = near.trust[point] * (np.median(around) - own[point]) / 2 if around else 0
-        moved.append(max(own[point] + step, 0) if own[point] > 0 else min(own[point] + step, 0))
-    return np.where(np.isnan(logits), np.nan, np.array(moved)[near.point])
 
 
 def depth_shares(near, at_depth, is_defect):

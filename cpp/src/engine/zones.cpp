@@ -74,7 +74,9 @@ std::optional<Change> as_a_whole(const Reference& part, const Reference& main) {
     if (misfit_db < least_misfit_db) least_misfit_db = misfit_db, best = {sum / count, bands};
   }
   // The windows and the sensor do not move with it, so a long way fits less well.
-  if (least_misfit_db > 1.7 + 0.3 * std::abs(best.bands)) return {};
+  // With the peak in its place, a large change of level outweighs the difference between two real areas.
+  const double by_gain_db = std::abs(best.bands) < kNotableBands ? 0.15 * std::abs(best.gain_db) : 0;
+  if (least_misfit_db > 1.7 + 0.3 * std::abs(best.bands) + by_gain_db) return {};
   return best;
 }
 

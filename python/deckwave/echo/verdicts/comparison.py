@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from deckwave import _core
@@ -24,7 +25,7 @@ FEWEST_HITS_TO_LEARN = 15
 # A survey this small can lie wholly inside one delamination.
 FEWEST_HITS_TO_TRUST = 100
 # Damage moves the high frequencies by up to about 5 dB, so only a larger change in them is surely one of gain.
-NOTED_CHANGE_DB, GAIN_CHANGE_DB = 2.0, 9.0
+NOTED_CHANGE_DB, GRID_CHANGE_DB, GAIN_CHANGE_DB = 2.0, 6.0, 9.0
 _SAME_THICKNESS_RATIO = 1.15
 _THICKNESS_RATIO = 1.25
 _REMEDY = "test a sound area and pass it as --reference"
@@ -80,6 +81,7 @@ def compare(
     found, inputs = _core.compare(np.zeros(measurements.inputs.shape, np.float32), None, np.nan)
     found["scorable"], found["flags"] = False, 0
     stated_hz, sections = stated_thickness_hz(measurements.hits), []
+    grids = measurements.hits["grid"].to_numpy()
     for deck, of_deck in measurements.groups("deck").items():
         for alike, thickness_hz in _by_thickness(of_deck[measurements.scorable[of_deck]], stated_hz):
             for zone in zones_of(measurements, alike, thickness_hz):
@@ -90,6 +92,7 @@ def compare(
                 found[zone.hits], inputs[zone.hits] = _core.compare(
                     measurements.inputs_of(zone.hits), section.reference, zone.thickness_hz
                 )
+                section.notices.extend(_uneven_gain(grids[zone.hits], found["gain_change_db"][zone.hits]))
                 sections.append(section)
     return Compared(found, inputs, sections)
 
@@ -180,3 +183,15 @@ def _given(measurements: Measurements, deck: str, zone: Zone, reference: _core.R
         )
         notices.append(Notice(sentence, "other_thickness"))
     return Section(deck, zone, reference, "given", notices, reference.doubtful)
+
+
+def _uneven_gain(grids: NDArray[Any], changes_db: NDArray[Any]) -> Iterator[Notice]:
+    """A grid that differs in more than its level is no zone, yet its gain may have changed too."""
+    by_grid = pd.Series(changes_db).groupby(grids)
+    levels_db = by_grid.median()[by_grid.size() >= FEWEST_HITS_TO_LEARN]
+    if (range_db := levels_db.max() - levels_db.min()) > GRID_CHANGE_DB:
+        sentence = (
+            f"grid {levels_db.idxmax()} is {range_db:.0f} dB louder than grid {levels_db.idxmin()}; "
+            "if the gain was changed between them, say so in a 'zone' column"
+        )
+        yield Notice(sentence, "uneven_gain", range_db=range_db)

@@ -25,8 +25,8 @@ enum Flag : std::uint32_t {
   kUndecided = 1 << 13,
 };
 inline constexpr const char* kFlagNames[] = {
-    "silent",  "not_finite",   "cut_short",         "no_contact", "rate_too_low",
-    "clipped", "double_hit",   "early_motion",      "spike",      "weak",
+    "silent",  "not_finite",   "cut_short",          "no_contact", "rate_too_low",
+    "clipped", "double_hit",   "early_motion",       "spike",      "weak",
     "loud",    "no_reference", "doubtful_reference", "undecided"};
 
 // What is known of a hit before any model sees it.
